@@ -1,0 +1,1 @@
+"""Recognise roughly frontal faces under harsh light."""

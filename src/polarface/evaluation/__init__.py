@@ -1,0 +1,1 @@
+"""Protocols, metrics, reports and the papers' tables."""

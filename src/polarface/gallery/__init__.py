@@ -1,0 +1,1 @@
+"""The SQLite store of enrolled faces, and search over it."""

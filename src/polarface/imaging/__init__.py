@@ -1,0 +1,1 @@
+"""Polar sampling, symmetry, light normalisation and rendered faces."""

@@ -1,0 +1,1 @@
+"""Local correlation, subspace methods and score calibration."""
