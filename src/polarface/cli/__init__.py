@@ -1,0 +1,70 @@
+"""The ``polarface`` command: arguments and output only.
+
+Each group of commands is a module with ``register(commands)``, which gives each of its parsers a
+``run(arguments) -> exit status``. Heavy imports go inside ``run``, so that every command pays
+only for its own.
+"""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from types import ModuleType
+
+from polarface.cli.output import say
+from polarface.errors import PolarfaceError
+
+_GROUPS: tuple[ModuleType, ...] = ()
+
+COULD_NOT_RUN = 2
+INTERRUPTED = 130  # as a shell reports SIGINT
+PIPE_CLOSED = 141  # and SIGPIPE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings():
+            # A photo is either read or reported; Pillow's remarks on its metadata are noise.
+            warnings.filterwarnings("ignore", module=r"PIL\.")
+            status = arguments.run(arguments)
+        sys.stdout.flush()
+    except PolarfaceError as error:
+        return _stop(str(error), COULD_NOT_RUN)
+    except KeyboardInterrupt:
+        return _stop("interrupted.", INTERRUPTED)
+    except BrokenPipeError:
+        return _stop("stopped, because the output was closed.", PIPE_CLOSED)
+    except OSError as error:
+        place = error.filename or "cannot write the output"
+        return _stop(f"{place}: {error.strerror or error}.", COULD_NOT_RUN)
+    return status or 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="polarface",
+        description="Recognise roughly frontal faces under harsh light, from one photo a person.",
+        epilog="Each command has its own --help, with an example.",
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for group in _GROUPS:
+        group.register(commands)
+    return parser
+
+
+def _stop(message: str, status: int) -> int:
+    with suppress(OSError):
+        say(f"polarface: {message}")
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again on its way out, and print a traceback
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status

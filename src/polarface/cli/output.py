@@ -1,0 +1,141 @@
+"""Rows on stdout; messages and progress on stderr. Users' text stays text in all of them."""
+
+import argparse
+import csv
+import io
+import json
+import sys
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any, TextIO, TypeAlias, TypeVar
+
+Row: TypeAlias = Mapping[str, Any]
+Item = TypeVar("Item")
+
+_TABLE_PAGE = 500  # rows that are aligned together; a long table appears a page at a time
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_bars: list[Any] = []
+
+
+def add_format_option(parser: argparse.ArgumentParser) -> None:
+    """Add the ``--format`` option whose value `write_rows` takes."""
+    parser.add_argument(
+        "--format",
+        choices=("table", "json", "csv"),
+        default="table",
+        help="json is JSON Lines, one object a line (default: table)",
+    )
+
+
+def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
+    """Write the named columns of each row to stdout, as the rows arrive."""
+    if form == "table":
+        _write_table(rows, columns)
+        return
+    if form == "csv":
+        _write(_csv_line(columns), sys.stdout)
+    for row in rows:
+        fields = {column: row[column] for column in columns}
+        _write(json.dumps(fields) if form == "json" else _csv_line(fields.values()), sys.stdout)
+
+
+def say(message: str) -> None:
+    """Write one line to stderr."""
+    _write(printable(message), sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey instead of showing."""
+    return "".join(
+        char if char.isprintable() or unicodedata.category(char) == "Zs" else ascii(char)[1:-1]
+        for char in text
+    )
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    """Return a count with its noun, as in ``1 photo`` and ``2 people``."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def progress(items: Iterable[Item], total: int, unit: str = "photo") -> Iterator[Item]:
+    """Yield the items, under a progress bar if there are several and stderr is a terminal."""
+    if total < 2 or not sys.stderr.isatty():
+        yield from items
+        return
+    with _bar(total, unit) as bar:
+        for item in items:
+            bar.update()
+            yield item
+
+
+@contextmanager
+def _bar(total: int, unit: str) -> Iterator[Any]:
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, leave=False) as bar:
+        _bars.append(bar)
+        try:
+            yield bar
+        finally:
+            _bars.pop()
+
+
+def _write(text: str, stream: TextIO) -> None:
+    """Write a line now, above the progress bar if there is one."""
+    with _bars[-1].external_write_mode(stream) if _bars else nullcontext():
+        print(text, file=stream, flush=True)
+
+
+def _csv_line(values: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_csv_cell, values))
+    text = line.getvalue().removesuffix("\r\n")
+    return printable(text) if sys.stdout.isatty() else text
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+        return f"'{value}"  # or a spreadsheet would run it
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | tuple) else value
+
+
+def _write_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
+    page: list[list[str]] = []
+    try:
+        for row in rows:
+            page.append([printable(_table_cell(row[column])) for column in columns])
+            if len(page) == _TABLE_PAGE:
+                full, page = page, []
+                _write(_aligned([columns, *full]), sys.stdout)
+    finally:  # rows that were done before an interruption are still worth having
+        if page:
+            _write(_aligned([columns, *page]), sys.stdout)
+
+
+def _table_cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    if isinstance(value, Mapping):
+        return " ".join(map(_table_cell, value.values()))
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_table_cell, value)) or "-"
+    return "-" if value is None else str(value)
+
+
+def _aligned(lines: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    )
+
+
+def _width(text: str) -> int:
+    """Count a text's columns in a terminal: two for CJK, none for a combining accent."""
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
+        for char in text
+    )

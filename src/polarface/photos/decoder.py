@@ -1,0 +1,84 @@
+"""Pillow, set up for users' files: which formats it opens, how large, and how it fails."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import BinaryIO
+
+from PIL import Image, UnidentifiedImageError
+
+from polarface.errors import PhotoError
+
+MAX_PIXELS = 256_000_000
+"""Above a phone's 200 MP (16320 × 12240). Larger pictures are refused from their header."""
+
+# Listed, because Pillow would otherwise hand a PostScript file to Ghostscript to run.
+_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000")
+
+
+class _RaisedPixelLimit:
+    """Raises Pillow's limit, a global, to ours for only as long as some thread reads a photo."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._readers = 0
+        self._hosts_limit: int | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._readers == 0:
+                self._hosts_limit = Image.MAX_IMAGE_PIXELS
+                Image.MAX_IMAGE_PIXELS = self._hosts_limit and max(self._hosts_limit, MAX_PIXELS)
+            self._readers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._readers -= 1
+            if self._readers == 0:
+                Image.MAX_IMAGE_PIXELS = self._hosts_limit
+
+
+_raised_pixel_limit = _RaisedPixelLimit()
+
+
+@contextmanager
+def open_image(file: BinaryIO) -> Iterator[Image.Image]:
+    """Read a file's header. Its pixels can be decoded until the block ends."""
+    if not file.read(1):
+        raise ValueError("the file is empty. Copy it again from its source")
+    formats = (*_FORMATS, "HEIF") if _reads_heic() else _FORMATS
+    with _raised_pixel_limit, Image.open(file, formats=formats) as image:
+        if image.width * image.height > MAX_PIXELS:
+            raise Image.DecompressionBombError
+        yield image
+
+
+@contextmanager
+def blamed_on(label: str) -> Iterator[None]:
+    """Turn any failure in the block into a PhotoError about the photo called `label`."""
+    try:
+        yield
+    except Exception as error:  # on a broken file, Pillow's decoders raise almost anything
+        raise PhotoError(f"{label}: cannot be read: {_cause(error)}.") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, Image.DecompressionBombError):
+        return f"it is above the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down"
+    if isinstance(error, UnidentifiedImageError):
+        remedy = "" if _reads_heic() else ", or for HEIC run: pip install 'polarface[heic]'"
+        return f"it is not a picture in a known format. Save it as JPEG or PNG{remedy}"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return str(error).strip().rstrip(".") or type(error).__name__
+
+
+@cache
+def _reads_heic() -> bool:
+    try:
+        from pillow_heif import register_heif_opener
+    except ImportError:
+        return False
+    register_heif_opener()
+    return True
