@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import BinaryIO
 
 from PIL import Image, UnidentifiedImageError
@@ -52,6 +53,16 @@ def open_image(file: BinaryIO) -> Iterator[Image.Image]:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         yield image
+
+
+def is_picture(path: str) -> bool:
+    """Say whether a file begins as a picture does. Raises an OSError if it cannot be opened."""
+    with Path(path).open("rb") as file:
+        try:
+            with open_image(file):
+                return True
+        except Exception as error:
+            return isinstance(error, Image.DecompressionBombError)
 
 
 @contextmanager

@@ -1,0 +1,115 @@
+"""Files and folders as users name them, to a list of photos."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from polarface.errors import UsageError
+from polarface.photos.decoder import is_picture
+from polarface.photos.origins import absolute
+from polarface.photos.reading import Source, label_of
+
+Sources: TypeAlias = Source | Iterable[Source]
+"""A photo, a folder, or several of either."""
+
+_PHOTO_NAME = re.compile(
+    r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe|jpe?g|mpo|p[bgnp]m|png|tiff?|webp)$", re.IGNORECASE
+)
+_THUMBNAIL_FOLDERS = frozenset({"@eaDir", "__MACOSX", "$RECYCLE.BIN"})
+
+
+class Found(NamedTuple):
+    """A photo, and what its place says about it."""
+
+    source: Source  # a path here is spelt as the user spelt it
+    person: str = ""  # its top subfolder, or else its stem; empty for a photo in memory
+    path: str = ""  # absolute; empty for a photo in memory
+    folder: str = ""  # absolute; empty unless it was found by walking that folder
+
+
+def each_source(sources: Sources) -> list[Source]:
+    """Return a list, whether one source was given or several."""
+    if isinstance(sources, str | os.PathLike | bytes | np.ndarray | Image.Image):
+        return [sources]
+    return list(sources) if isinstance(sources, Iterable) else [sources]
+
+
+def is_folder(source: Source) -> bool:
+    # Not Path.is_dir, which raises without permission and takes "" for the current folder.
+    return isinstance(source, str | os.PathLike) and os.path.isdir(source)  # noqa: PTH112
+
+
+def is_passed_over(name: str) -> bool:
+    """Say whether a file or folder is hidden, or a file manager's own."""
+    return name.startswith(".") or name in _THUMBNAIL_FOLDERS
+
+
+def find_photos(sources: Sources) -> list[Found]:
+    """List the photos in order: as given, and by name within a folder and its subfolders.
+
+    A path that is missing or a subfolder that cannot be listed stays in the list, so that reading
+    it reports the cause. If that leaves nothing to work on, it is a UsageError.
+    """
+    given = each_source(sources)
+    found = [photo for source in given for photo in _expand(source)]
+    if given and not found:
+        raise UsageError(
+            f"{label_of(given[0])}: there are no photos in this folder. "
+            "Check the path, and that its disk is mounted."
+        )
+    if found and all(photo.path and not os.path.lexists(photo.path) for photo in found):
+        raise UsageError(
+            f"{label_of(found[0].source)}: there is no such file or folder. Check the path."
+        )
+    return found
+
+
+def _expand(source: Source) -> Iterator[Found]:
+    label = label_of(source)
+    if not isinstance(source, str | os.PathLike):
+        yield Found(source)
+    elif not is_folder(source):
+        yield Found(label, Path(label).stem, absolute(label))
+    else:
+        folder = os.path.realpath(label)
+        try:
+            for path, parts in _walk(label, (), {folder}):
+                person = parts[0] if len(parts) > 1 else Path(path).stem
+                yield Found(path, person, str(Path(folder, *parts)), folder)
+        except OSError as error:
+            raise UsageError(
+                f"{label}: this folder cannot be read: {error.strerror}. Check its permissions."
+            ) from error
+
+
+def _walk(
+    folder: str, parts: tuple[str, ...], ancestors: set[str]
+) -> Iterator[tuple[str, tuple[str, ...]]]:
+    with os.scandir(folder) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        if is_passed_over(entry.name):
+            continue
+        place = (*parts, entry.name)
+        try:
+            if entry.is_dir():
+                real = os.path.realpath(entry.path)
+                if real not in ancestors:  # a link may lead back up
+                    yield from _walk(entry.path, place, ancestors | {real})
+            elif _is_photo(entry):
+                yield entry.path, place
+        except OSError:
+            yield entry.path, place
+
+
+def _is_photo(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_file():
+        entry.stat()  # raises for a broken link, which may be a person's unmounted folder
+        return False
+    # By name first: a broken photo is worth reporting, and a note is not.
+    return bool(_PHOTO_NAME.search(entry.name)) or is_picture(entry.path)

@@ -1,0 +1,44 @@
+"""Where a photo came from and what it held, so that it can be known again."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from polarface.photos.decoder import blamed_on
+from polarface.photos.reading import Source, label_of, read_grey
+
+
+class Origin(NamedTuple):
+    path: str  # absolute; empty for a photo that was given in memory
+    digest: bytes  # of its content
+    stamp: str  # while the file's stamp is this, its content need not be read again
+    folder: str  # the folder that it was found in; empty if it was named by itself
+
+    @property
+    def key(self) -> tuple[str, bytes]:
+        return self.path, self.digest
+
+
+def digest_of(source: Source) -> bytes:
+    """Return the SHA-256 of a file's bytes, or of the grey pixels of an array or image."""
+    if isinstance(source, str | os.PathLike):
+        with blamed_on(label_of(source)), Path(source).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    if isinstance(source, bytes):
+        return hashlib.sha256(source).digest()
+    grey = read_grey(source)
+    return hashlib.sha256(repr(grey.shape).encode() + grey.tobytes()).digest()
+
+
+def stamp_of(path: str) -> str:
+    """Return a file's size and times. Its change time moves even if a copy keeps the other."""
+    with blamed_on(path):
+        status = Path(path).stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def absolute(path: str | os.PathLike[str]) -> str:
+    """Return one spelling for a file however it is reached. A link keeps its own name."""
+    path = Path(path)
+    return str(Path(os.path.realpath(path.parent), path.name))
