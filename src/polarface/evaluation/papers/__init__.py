@@ -1,0 +1,1 @@
+"""The experiments of both papers, measured beside the printed values."""

@@ -1,0 +1,59 @@
+"""The polar paper's Table 1: LDA and null-space LDA on Cartesian and polar faces."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from polarface.arrays import Floats
+from polarface.evaluation.papers.cells import Cell
+from polarface.evaluation.papers.folds import Folds, as_points
+from polarface.evaluation.papers.yale import POLE, Yale
+from polarface.imaging.equalise import equalise_histogram
+from polarface.imaging.polar import to_polar
+from polarface.imaging.symmetry import compensate_symmetry
+from polarface.matching.subspace import fit_lda, fit_nlda
+
+RADIUS = 70
+
+_COMPONENTS = (25, 50, 75, 100)  # the paper gives no number, so nested folds choose one
+_PRINTED = {
+    "Cartesian": (78.78, 87.88),
+    "Cartesian, equalised": (92.12, 93.33),
+    "Polar": (90.91, 95.15),
+    "Polar, equalised": (92.72, 96.97),
+    "Polar, equalised, then symmetry": (99.39, 100),
+    "Polar, symmetry, then equalised": (99.39, 100),
+}
+
+
+def recognition_table(yale: Yale) -> Iterator[Cell]:
+    """Measure each printed cell, and again without the photos that are copies of others."""
+    distinct = yale.first_copies()
+    for row, images in _inputs(yale.crops()).items():
+        points = as_points(images)
+        for suffix, kept, printed in (
+            ("", slice(None), _PRINTED[row]),
+            (", no copies", distinct, (None, None)),
+        ):
+            folds = Folds(yale.people[kept], yale.conditions[kept])
+            ldas = [(points[kept], partial(fit_lda, components=count)) for count in _COMPONENTS]
+            yield Cell(row, f"LDA{suffix}", folds.nested_rate(ldas), printed[0])
+            yield Cell(row, f"NLDA{suffix}", folds.rate((points[kept], fit_nlda)), printed[1])
+
+
+def components_table(yale: Yale) -> Iterator[Cell]:
+    """Measure LDA at fixed numbers of principal components, up to the rank of S_w."""
+    folds = Folds(yale.people, yale.conditions)
+    for row, images in _inputs(yale.crops()).items():
+        points = as_points(images)
+        for count in (*_COMPONENTS, 115, 125):
+            yield Cell(row, str(count), folds.rate((points, partial(fit_lda, components=count))))
+
+
+def _inputs(crops: Floats) -> dict[str, Floats]:
+    polar = to_polar(crops, POLE, RADIUS)
+    equalised = equalise_histogram(polar)
+    inputs = (
+        *(crops, equalise_histogram(crops), polar, equalised),
+        *(compensate_symmetry(equalised), equalise_histogram(compensate_symmetry(polar))),
+    )
+    return dict(zip(_PRINTED, inputs, strict=True))

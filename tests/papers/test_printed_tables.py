@@ -1,0 +1,91 @@
+"""The papers' figures on the real data sets. `polarface reproduce` measures all of them."""
+
+import numpy as np
+import pytest
+
+from polarface.evaluation.papers import correlation, recognition, scaling, sensitivity, turning
+from polarface.evaluation.papers.folds import Folds, as_points
+from polarface.evaluation.papers.yale import POLE, read_yale
+from polarface.evaluation.papers.yale_b import read_yale_b
+from polarface.imaging.equalise import equalise_histogram
+from polarface.imaging.polar import to_polar
+from polarface.imaging.symmetry import compensate_symmetry
+from polarface.matching.subspace import fit_nlda, fit_pca
+
+
+@pytest.fixture(scope="module")
+def yale(shared):
+    return read_yale(shared / "data", shared / "data" / "eyes" / "yale.csv")
+
+
+@pytest.fixture(scope="module")
+def yale_b(shared):
+    return read_yale_b(shared / "data")
+
+
+def test_the_sets_are_split_as_in_the_papers(yale, yale_b):
+    assert np.bincount(yale_b.subsets)[1:].tolist() == [70, 120, 140, 120, 190]
+    assert np.bincount(yale.conditions).tolist() == [15] * 11
+    assert yale.first_copies().sum() == 156
+
+
+def test_64_blocks_are_within_one_image_of_the_printed_errors(yale_b):
+    cells = [cell for cell in correlation.correlation_table(yale_b) if cell.row == "64 blocks"]
+
+    for cell, images in zip(cells, (120, 140, 120), strict=True):
+        assert round((cell.measured - cell.printed) / 100 * images) <= 1
+
+
+def test_pca_is_far_worse_than_local_correlation_in_hard_light(yale_b):
+    cells = {(cell.row, cell.column): cell for cell in correlation.pca_table(yale_b)}
+
+    assert cells["PCA, distance", "subset 2"].measured < 10
+    assert cells["PCA, distance", "subset 4"].measured > 70
+    assert cells["64 blocks, correlation, not centred", "subset 4"].measured < 5
+
+
+def test_polar_symmetry_equalisation_and_nlda_reach_98_percent(yale):
+    polar = to_polar(yale.crops(), POLE, recognition.RADIUS)
+    points = as_points(equalise_histogram(compensate_symmetry(polar)))
+
+    assert Folds(yale.people, yale.conditions).rate((points, fit_nlda)) >= 98
+
+
+def test_the_improved_rotation_error_is_under_the_printed_one(yale, yale_b):
+    cells = [
+        *turning.yale_rotation_table(yale, angles=(-20, 0, 3, 20)),
+        *turning.yale_b_rotation_table(yale_b, angles=(-20, 3)),
+    ]
+    improved = [cell for cell in cells if cell.column == "improved MAE"]
+
+    assert len(improved) == 6
+    assert all(cell.measured <= cell.printed for cell in improved), improved
+
+
+def test_rates_and_scales_on_normalised_light_better_the_printed_ones(yale):
+    cells = {(cell.row, cell.column): cell for cell in scaling.scale_table(yale)}
+
+    for scale in (0.8, 1.0, 1.2):
+        row = f"normalised light, scale {scale}"
+        rate, mean, spread = (cells[row, column] for column in ("% right", "mean scale", "SD"))
+        assert rate.measured >= rate.printed
+        assert abs(mean.measured - scale) <= abs(mean.printed - scale)
+        assert spread.measured <= spread.printed
+
+
+def test_polar_is_not_better_than_cartesian_at_equal_pixels(yale):
+    rates = {(c.row, c.column): c.measured for c in sensitivity.equal_pixels_table(yale)}
+
+    assert 85 < rates["8000 pixels", "Polar"] <= rates["8000 pixels", "Cartesian"]
+
+
+def test_nested_folds_do_not_choose_on_the_test_fold():
+    people, folds = np.tile(np.arange(20), 4), np.repeat(np.arange(4), 20)
+    noise = np.random.default_rng(0).normal(size=(30, 80, 3))
+    methods = [(points, lambda samples, _: fit_pca(samples)) for points in noise]
+    split = Folds(people, folds)
+
+    luckiest = max(split.rate(method) for method in methods)
+
+    assert split.nested_rate(methods) < luckiest < 25
+    assert split.nested_rate([*methods, (np.eye(20)[people], methods[0][1])]) == 100
