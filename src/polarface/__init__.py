@@ -1,1 +1,74 @@
-"""Recognise roughly frontal faces under harsh light."""
+"""Recognise roughly frontal faces under harsh light.
+
+Names load on first use, so that the command line imports only what each command needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from polarface.errors import (
+        ClusterError,
+        DamagedGalleryError,
+        GalleryError,
+        PhotoError,
+        PolarfaceError,
+        UsageError,
+    )
+    from polarface.gallery.search import Candidate
+    from polarface.imaging.polar import from_polar, to_polar
+    from polarface.imaging.symmetry import compensate_symmetry
+    from polarface.matching.local import local_correlation
+    from polarface.photos.reading import read_grey
+    from polarface.recognizer import Recognizer
+    from polarface.recognizer.results import (
+        Edit,
+        EnrolledPhoto,
+        Enrolment,
+        Identification,
+        Verification,
+    )
+
+_MODULES = {
+    "errors": "ClusterError DamagedGalleryError GalleryError PhotoError PolarfaceError UsageError",
+    "gallery.search": "Candidate",
+    "imaging.polar": "from_polar to_polar",
+    "imaging.symmetry": "compensate_symmetry",
+    "matching.local": "local_correlation",
+    "photos.reading": "read_grey",
+    "recognizer": "Recognizer",
+    "recognizer.results": "Edit EnrolledPhoto Enrolment Identification Verification",
+}
+
+__all__ = [
+    "Candidate",
+    "ClusterError",
+    "DamagedGalleryError",
+    "Edit",
+    "EnrolledPhoto",
+    "Enrolment",
+    "GalleryError",
+    "Identification",
+    "PhotoError",
+    "PolarfaceError",
+    "Recognizer",
+    "UsageError",
+    "Verification",
+    "compensate_symmetry",
+    "from_polar",
+    "local_correlation",
+    "read_grey",
+    "to_polar",
+]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _MODULES.items():
+        if name in names.split():
+            value = globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+            return value
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

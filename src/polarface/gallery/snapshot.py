@@ -16,11 +16,13 @@ from polarface.gallery.database import Database
 from polarface.gallery.records import Derivation, Framing
 from polarface.gallery.schema import State, expect, read_state, verify
 
-_ENTRY = """
-    SELECT name, people.checksum, person, framing, faces.checksum, template, templates.checksum
+_ENTRIES = """
+    SELECT faces.id,
+        name, people.checksum, person, framing, faces.checksum, template, templates.checksum
     FROM faces JOIN people ON people.id = person JOIN templates ON face = faces.id
-    WHERE faces.id = ?
+    WHERE faces.id IN ({})
 """
+_AT_ONCE = 512  # ids in a query; older SQLite takes no more than 999 values
 
 
 class Entry(NamedTuple):
@@ -61,14 +63,15 @@ class Snapshot:
 
     def entries(self, rows: Iterable[SupportsIndex]) -> list[Entry]:
         with self._reading() as connection:
-            return [self._read_entry(connection, face) for face in self._ids(rows)]
+            return self._read_entries(connection, self._ids(rows))
 
     def crops(self, rows: Iterable[SupportsIndex]) -> list[Grey]:
         with self._reading() as connection:
             return list(map(Catalogue(connection).crop, self._ids(rows)))
 
-    def _ids(self, rows: Iterable[SupportsIndex]) -> Iterator[int]:
-        return map(range(len(self)).__getitem__, rows)  # a wrong row is an IndexError, not damage
+    def _ids(self, rows: Iterable[SupportsIndex]) -> list[int]:
+        ids = range(len(self))
+        return [ids[row] for row in rows]  # so a wrong row is an IndexError, and not damage
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
@@ -80,13 +83,19 @@ class Snapshot:
     def _read_codes(self, connection: sqlite3.Connection) -> NDArray[np.uint8]:
         return read_codes(connection, len(self), self._derivation.code_bytes)
 
-    def _read_entry(self, connection: sqlite3.Connection, face: int) -> Entry:
-        row = connection.execute(_ENTRY, (face,)).fetchone()
-        expect(row is not None, "a face is missing")
-        for part in (row[:2], row[2:5], row[5:]):
-            verify(*part)
-        name, _, _, framing, _, template, _ = row
-        return Entry(name, template, None if framing == "null" else tuple(json.loads(framing)))
+    def _read_entries(self, connection: sqlite3.Connection, ids: list[int]) -> list[Entry]:
+        entries = {}
+        for start in range(0, len(ids), _AT_ONCE):
+            some = ids[start : start + _AT_ONCE]
+            for row in connection.execute(_ENTRIES.format(",".join("?" * len(some))), some):
+                face, name, name_sum, person, framing, face_sum, template, template_sum = row
+                verify(name, name_sum)
+                verify(person, framing, face_sum)
+                verify(template, template_sum)
+                framing = None if framing == "null" else tuple(json.loads(framing))
+                entries[face] = Entry(name, template, framing)
+        expect(entries.keys() == set(ids), "a face is missing")
+        return [entries[face] for face in ids]
 
 
 class RederivedSnapshot(Snapshot):
@@ -98,9 +107,10 @@ class RederivedSnapshot(Snapshot):
         codes = b"".join(code for _, code in self._derive_all(connection))
         return np.frombuffer(codes, dtype=np.uint8).reshape(-1, self._derivation.code_bytes)
 
-    def _read_entry(self, connection: sqlite3.Connection, face: int) -> Entry:
-        template, _ = self._derive_all(connection)[face]
-        return super()._read_entry(connection, face)._replace(template=template)
+    def _read_entries(self, connection: sqlite3.Connection, ids: list[int]) -> list[Entry]:
+        derived = self._derive_all(connection)
+        stored = zip(ids, super()._read_entries(connection, ids), strict=True)
+        return [entry._replace(template=derived[face][0]) for face, entry in stored]
 
     def _derive_all(self, connection: sqlite3.Connection) -> list[tuple[bytes, bytes]]:
         if self._derived is None:

@@ -31,6 +31,9 @@ class Store:
         if path is None:
             self.create()
 
+    def exists(self) -> bool:
+        return self._database.path is None or os.path.lexists(self._database.path)
+
     def create(self) -> None:
         """Make the gallery if it is not there."""
         self._database.create(self._derivation.version)
@@ -107,7 +110,7 @@ class Store:
     def rehearsal(self) -> "Store":
         """Return a temporary copy to try changes on. It has blank codes and no pictures."""
         copy = Store(None, self._derivation)
-        if self._database.path is not None and not os.path.lexists(self._database.path):
+        if not self.exists():
             return copy
         with self._database.transaction() as real, copy._database.transaction(write=True) as trial:
             for table in ("people", "faces", "origins"):

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from PIL import Image
 
 from polarface.errors import UsageError
 from polarface.photos.decoder import is_picture
@@ -26,7 +25,8 @@ _THUMBNAIL_FOLDERS = frozenset({"@eaDir", "__MACOSX", "$RECYCLE.BIN"})
 class Found(NamedTuple):
     """A photo, and what its place says about it."""
 
-    source: Source  # a path here is spelt as the user spelt it
+    source: Source
+    label: str  # what messages call it; a path here is spelt as the user spelt it
     person: str = ""  # its top subfolder, or else its stem; empty for a photo in memory
     path: str = ""  # absolute; empty for a photo in memory
     folder: str = ""  # absolute; empty unless it was found by walking that folder
@@ -34,9 +34,9 @@ class Found(NamedTuple):
 
 def each_source(sources: Sources) -> list[Source]:
     """Return a list, whether one source was given or several."""
-    if isinstance(sources, str | os.PathLike | bytes | np.ndarray | Image.Image):
-        return [sources]
-    return list(sources) if isinstance(sources, Iterable) else [sources]
+    if isinstance(sources, Iterable) and not isinstance(sources, str | bytes | np.ndarray):
+        return list(sources)
+    return [sources]
 
 
 def is_folder(source: Source) -> bool:
@@ -64,23 +64,31 @@ def find_photos(sources: Sources) -> list[Found]:
         )
     if found and all(photo.path and not os.path.lexists(photo.path) for photo in found):
         raise UsageError(
-            f"{label_of(found[0].source)}: there is no such file or folder. Check the path."
+            f"{found[0].label}: there is no such file or folder. Check the path."
         )
     return found
+
+
+def person_in(folder: str, path: str) -> str:
+    """Return whose photo a file is, going by its place in the folder."""
+    return _person(Path(path).relative_to(folder).parts)
+
+
+def _person(parts: tuple[str, ...]) -> str:
+    return parts[0] if len(parts) > 1 else Path(parts[0]).stem
 
 
 def _expand(source: Source) -> Iterator[Found]:
     label = label_of(source)
     if not isinstance(source, str | os.PathLike):
-        yield Found(source)
+        yield Found(source, label)
     elif not is_folder(source):
-        yield Found(label, Path(label).stem, absolute(label))
+        yield Found(label, label, Path(label).stem, absolute(label))
     else:
         folder = os.path.realpath(label)
         try:
             for path, parts in _walk(label, (), {folder}):
-                person = parts[0] if len(parts) > 1 else Path(path).stem
-                yield Found(path, person, str(Path(folder, *parts)), folder)
+                yield Found(path, path, _person(parts), str(Path(folder, *parts)), folder)
         except OSError as error:
             raise UsageError(
                 f"{label}: this folder cannot be read: {error.strerror}. Check its permissions."

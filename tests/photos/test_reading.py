@@ -1,0 +1,188 @@
+import subprocess
+import sys
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import ExifTags, Image, ImageOps
+
+from polarface import PhotoError, UsageError, read_grey
+from polarface.photos.reading import Photo
+
+
+def lopsided(width=96, height=64):
+    """A smooth colour picture that no flip or turn leaves alone."""
+    coarse = np.random.default_rng(0).integers(0, 256, (5, 7, 3), dtype=np.uint8)
+    return Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC)
+
+
+def encoded(image, form, orientation=None, **options):
+    if orientation:
+        options["exif"] = Image.Exif()
+        options["exif"][ExifTags.Base.Orientation] = orientation
+    buffer = BytesIO()
+    image.save(buffer, form, **options)
+    return buffer.getvalue()
+
+
+def block_means(grey, shrink):
+    rows, columns = (range(0, side, shrink) for side in grey.shape)
+    return np.array([[grey[y : y + shrink, x : x + shrink].mean() for x in columns] for y in rows])
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "TIFF"])
+def test_a_photo_is_read_as_a_viewer_shows_it(form, orientation, tmp_path):
+    path = tmp_path / "photo"
+    path.write_bytes(encoded(lopsided().convert("L"), form, orientation))
+    shown = ImageOps.exif_transpose(Image.open(BytesIO(path.read_bytes()))).convert("L")
+
+    photo = Photo(path)
+
+    assert photo.size == shown.size == ((96, 64) if orientation < 5 else (64, 96))
+    np.testing.assert_allclose(photo.grey(), np.asarray(shown) / 255, atol=1e-6)
+
+
+@pytest.mark.parametrize("shrink", [2, 8, 16])
+@pytest.mark.parametrize("size", [(192, 128), (193, 130)])
+@pytest.mark.parametrize(
+    ("form", "orientation"), [("JPEG", 1), ("JPEG", 3), ("JPEG", 6), ("PNG", 8)]
+)
+def test_each_reduced_pixel_covers_its_block_of_the_upright_photo(form, orientation, size, shrink):
+    photo = Photo(encoded(lopsided(*size), form, orientation, quality=95))
+
+    reduced = photo.grey(shrink)
+
+    assert reduced.dtype == np.float32
+    np.testing.assert_allclose(reduced, block_means(photo.grey(), shrink), atol=0.012)
+
+
+@pytest.mark.parametrize("form", ["PNG", "TIFF", "PPM"])
+def test_sixteen_bits_keep_their_depth(form):
+    levels = np.arange(65536, dtype=np.uint16).reshape(256, 256)
+
+    grey = read_grey(encoded(Image.fromarray(levels), form))
+
+    np.testing.assert_array_equal(np.rint(grey * 65535), levels)
+
+
+def test_a_twelve_bit_pgm_keeps_its_depth():
+    levels = np.arange(4096).reshape(64, 64)
+
+    grey = read_grey(b"P5\n64 64\n4095\n" + levels.astype(">u2").tobytes())
+
+    np.testing.assert_array_equal(np.rint(grey * 4095), levels)
+
+
+def read_only(array):
+    array.flags.writeable = False
+    return array
+
+
+ARRAY_FORMS = {
+    "uint8": lambda rgb: rgb,
+    "uint16": lambda rgb: rgb.astype(np.uint16) * 257,
+    "big-endian": lambda rgb: (rgb.astype(np.uint16) * 257).astype(">u2"),
+    "float64": lambda rgb: rgb / 255,
+    "float16": lambda rgb: (rgb / 255).astype(np.float16),
+    "rgba": lambda rgb: np.dstack([rgb, rgb[..., 0]]),
+    "one channel": lambda rgb: np.asarray(Image.fromarray(rgb).convert("L"))[..., None],
+    "read-only": lambda rgb: read_only((rgb / 255).astype(np.float32)),
+    "column-major": np.asfortranarray,
+    "strided": lambda rgb: np.repeat(rgb / 255, 2, axis=1)[:, ::2],
+    "pillow": Image.fromarray,
+}
+
+
+@pytest.mark.parametrize("form", ARRAY_FORMS)
+def test_every_kind_of_array_reads_as_the_file_does(form):
+    image = lopsided()
+
+    grey = read_grey(ARRAY_FORMS[form](np.array(image)))
+
+    assert grey.dtype == np.float32
+    np.testing.assert_allclose(grey, read_grey(encoded(image, "PNG")), atol=0.003)
+
+
+@pytest.mark.parametrize(
+    ("array", "cause"),
+    [
+        (np.full((8, 8), 255.0), "255, not from 0 to 1"),
+        (np.full((8, 8), -1.0), "not from 0 to 1"),
+        (np.full((8, 8), np.nan), "NaN"),
+        (np.ones((8, 8), np.int64), "int64"),
+        (np.zeros((3, 8, 8), np.uint8), r"\(3, 8, 8\)"),
+        (np.zeros((0, 8), np.uint8), "shape"),
+    ],
+)
+def test_a_bad_array_is_an_error_that_names_the_cause(array, cause):
+    with pytest.raises(PhotoError, match=cause):
+        read_grey(array)
+
+
+def test_none_is_not_a_photo():
+    with pytest.raises(UsageError, match="NoneType"):
+        read_grey(None)  # what cv2.imread returns for a wrong path
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF"])
+@pytest.mark.parametrize("share", [0, 0.6])
+def test_a_truncated_or_empty_file_is_an_error_that_names_it(form, share, tmp_path):
+    content = encoded(lopsided(), form)
+    path = tmp_path / "cut.jpg"
+    path.write_bytes(content[: int(share * len(content))])
+
+    with pytest.raises(PhotoError, match=r"^\S+cut\.jpg: cannot be read: .+$"):
+        read_grey(path)
+
+
+def test_postscript_is_not_opened():
+    with pytest.raises(PhotoError, match="not a picture in a known format"):
+        read_grey(encoded(lopsided(), "EPS"))
+
+
+def test_reading_leaves_the_callers_image_and_pillows_limit_alone():
+    image = Image.open(BytesIO(encoded(lopsided().quantize(), "PNG", 6, transparency=0)))
+    limit = Image.MAX_IMAGE_PIXELS
+
+    assert read_grey(image).shape == (96, 64)
+    with pytest.raises(PhotoError):
+        read_grey(b"P5 30000 30000 255 ")
+
+    assert (image.size, image.info["transparency"]) == ((96, 64), 0)
+    assert limit == Image.MAX_IMAGE_PIXELS
+
+
+def run_python(code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def test_heic_is_read_with_its_extra_and_names_the_extra_without(tmp_path):
+    pillow_heif = pytest.importorskip("pillow_heif")
+    path = tmp_path / "phone.heic"
+    pillow_heif.from_pillow(lopsided()).save(path, quality=95)
+
+    assert np.abs(read_grey(path) - read_grey(lopsided())).mean() < 0.01
+    assert "pip install 'polarface[heic]'" in run_python(
+        "import sys, polarface; sys.modules['pillow_heif'] = None;"
+        f"polarface.read_grey({str(path)!r})"
+    )
+
+
+def test_every_valid_png_reads(shared):
+    paths = list((shared / "data/formats/pngsuite").glob("*.png"))
+
+    greys = {path.stem: read_grey(path) for path in paths}
+
+    assert len(greys) == 161
+    assert all(0 <= grey.min() <= grey.max() <= 1 for grey in greys.values())
+    assert len(np.unique(greys["basn0g16"])) > 256
+    np.testing.assert_array_equal(greys["basi2c08"], greys["basn2c08"])  # interlaced or not
+
+
+def test_a_cameras_eight_orientations_read_alike(shared):
+    first, *others = map(read_grey, sorted((shared / "data/formats/exif").glob("*.jpg")))
+
+    assert len(others) == 7
+    assert max(np.abs(first - other).mean() for other in others) < 0.03
