@@ -42,7 +42,7 @@ class Window:
         return x[None, :], y[:, None]
 
 
-CROP = Window(112, 128, 40)
+CROP = Window(160, 184, 56)
 """The aligned face with its margin, as galleries store it. Part of the gallery format."""
 
 
@@ -130,6 +130,6 @@ def sample_frontal(picture: Grey, pose: Pose, window: Window) -> Grey:
     """Return the face at `pose` as it would look from the front, had it the typical depth."""
     x, y = window.grid()
     turned = x * cos(radians(pose.yaw)) + typical_depth(window) * sin(radians(pose.yaw))
-    columns, rows = pose.point(turned, y)  # type: ignore[arg-type]
+    columns, rows = np.array(pose.point(turned, y), np.float32)  # type: ignore[arg-type]
     face = cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(face, np.float32)

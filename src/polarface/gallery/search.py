@@ -1,0 +1,86 @@
+"""Naming a face from a gallery, or comparing two faces."""
+
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from polarface.arrays import Grey
+from polarface.gallery.lineup import Lineup
+from polarface.gallery.shortlist import nearest_codes
+from polarface.gallery.snapshot import Entry, Snapshot
+from polarface.gallery.verdicts import Candidate, Verdict
+from polarface.imaging.pose import CROP
+from polarface.locating.aligner import align
+from polarface.locating.faces import Face
+from polarface.matching import calibration
+from polarface.matching.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.matching.looks import Look, look_at
+from polarface.matching.templates import CODE_BYTES, code_of, make_template
+
+__all__ = [
+    "CODE_BYTES",
+    "DEFAULT_FALSE_ACCEPT",
+    "METHODS",
+    "METHOD_VERSION",
+    "Candidate",
+    "Verdict",
+    "compare",
+    "derive",
+    "search",
+]
+
+METHOD_VERSION = "elastic-1"
+METHODS = ("elastic",)
+SHORTLIST = 256
+DOUBT = 100
+"""Something that may be no face must pass the cut for a rate this many times lower."""
+
+_lineups: WeakKeyDictionary[Snapshot, Lineup] = WeakKeyDictionary()
+
+
+def derive(crop: Grey) -> tuple[bytes, bytes]:
+    """Return the template and the code of a stored crop."""
+    yaw = align(crop, CROP.pose)[0].yaw
+    look = look_at(crop, replace(CROP.pose, yaw=yaw))
+    return make_template(look).tobytes(), code_of(look).tobytes()
+
+
+def search(
+    snapshot: Snapshot,
+    face: Face,
+    *,
+    top: int = 3,
+    false_accept: float = DEFAULT_FALSE_ACCEPT,
+    method: str = "elastic",
+) -> Verdict:
+    """Return who the face is, with the `top` likeliest people."""
+    if not len(snapshot):
+        return Verdict("unknown" if face.sure else "no_face", [])
+    look = look_at(face.crop, face.pose_in_crop)
+    return _decide(_lineup(snapshot, look), snapshot.people, face, look, top, false_accept)
+
+
+def compare(a: Face, b: Face, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Verdict:
+    """Return whether two faces are one person's, as a gallery of the surer one would."""
+    probe, enrolled = sorted([a, b], key=lambda face: face.confidence)
+    if not enrolled.sure:
+        return Verdict("no_face", [])
+    lineup = Lineup([Entry("", derive(enrolled.crop)[0], enrolled.framing)])
+    return _decide(lineup, 1, probe, look_at(probe.crop, probe.pose_in_crop), 1, false_accept)
+
+
+def _lineup(snapshot: Snapshot, look: Look) -> Lineup:
+    if len(snapshot) > SHORTLIST:
+        return Lineup(snapshot.entries(nearest_codes(snapshot.codes, code_of(look), SHORTLIST)))
+    if snapshot not in _lineups:
+        _lineups[snapshot] = Lineup(snapshot.entries(range(len(snapshot))))
+    return _lineups[snapshot]
+
+
+def _decide(
+    lineup: Lineup, people: int, face: Face, look: Look, top: int, false_accept: float
+) -> Verdict:
+    cut = calibration.cut(false_accept if face.sure else false_accept / DOUBT, people)
+    candidates = lineup.rank(face, look, cut, top)
+    if candidates[0].score > cut:
+        return Verdict("match", candidates)
+    return Verdict("unknown" if face.sure else "no_face", candidates)

@@ -1,0 +1,88 @@
+"""Elastic local correlation: each block counts at the small shift where it fits best."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from polarface.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Band:
+    """Feature maps that are correlated in a `grid` of squares, `block` cells a side.
+
+    A block may shift by up to `reach` cells each way, so maps carry a margin that wide. `coupling`
+    is how much say a block's neighbours have in its shift: at 0 blocks move freely, and towards 1
+    they move together, as the parts of a turning head do.
+    """
+
+    grid: tuple[int, int]
+    block: int
+    channels: int
+    reach: int
+    coupling: float
+
+    @property
+    def layout(self) -> tuple[int, int]:
+        """The number of blocks, and of values in each."""
+        return self.grid[0] * self.grid[1], self.block**2 * self.channels
+
+    def cut(self, maps: Floats) -> Floats:
+        """Return an enrolled face's maps as blocks of length 1, in `layout`."""
+        inner = maps[self.reach :, self.reach :]
+        blocks, lengths = self._shifted(inner, shifts=1)
+        return blocks[:, 0] / lengths
+
+    def cosines(self, probe: Floats, faces: Floats) -> Floats:
+        """Return the cosines (blocks, shifts, faces) of a probe's maps with `cut` faces."""
+        blocks, lengths = self._shifted(probe, shifts=2 * self.reach + 1)
+        cosines = blocks @ faces.transpose(1, 2, 0)
+        cosines /= lengths[..., None]
+        return cosines
+
+    def fits(self, cosines: Floats) -> Floats:
+        """Return (blocks, faces): the cosine, averaged with its neighbours', at its best shift."""
+        coupled = self._neighbours @ cosines.reshape(len(cosines), -1)
+        return np.maximum(coupled.reshape(cosines.shape).max(axis=1), 0)
+
+    def likeness(self, cosines: Floats) -> Floats:
+        """Return each face's root mean square fit.
+
+        Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile.
+        """
+        return root_mean_square(self.fits(cosines))
+
+    @cached_property
+    def _neighbours(self) -> Floats:
+        down, across = (
+            np.eye(n) + self.coupling * (np.eye(n, k=1) + np.eye(n, k=-1)) for n in self.grid
+        )
+        weights = np.kron(down, across)
+        return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+    def _shifted(self, maps: Floats, shifts: int) -> tuple[Floats, Floats]:
+        """Return each block at each shift, (blocks, shifts², values), and the length of each."""
+        (rows, columns), side = self.grid, self.block
+        maps = np.ascontiguousarray(maps)
+        # Cutting upright strips first leaves each block in one piece, which is quick to copy.
+        down, across, _ = maps.strides
+        strips = as_strided(
+            maps,
+            (columns, shifts, len(maps), side * self.channels),
+            (side * across, across, down, maps.itemsize),
+        ).copy()
+        column, right, down, value = strips.strides
+        blocks = as_strided(
+            strips,
+            (rows, columns, shifts, shifts, self.layout[1]),
+            (side * down, column, down, right, value),
+        ).reshape(rows * columns, shifts**2, -1)
+        return blocks, np.sqrt(np.vecdot(blocks, blocks) + 1e-6)
+
+
+def root_mean_square(values: Floats) -> Floats:
+    """Return the root mean square over all axes but the last."""
+    values = values.reshape(-1, values.shape[-1])
+    return np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))

@@ -1,0 +1,40 @@
+"""What is compared of a face: its shape, its fine texture, and the light that fell on it."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from polarface import networks
+from polarface.arrays import Floats, Grey
+from polarface.imaging.light import fine_texture, log_brightness, normalise_light
+from polarface.imaging.pose import Pose, Window, sample_frontal
+from polarface.matching.elastic import Band
+
+SHAPE_WINDOW = Window(64, 80, 32)
+SHAPE = Band((10, 8), block=2, channels=16, reach=1, coupling=0.3)
+TEXTURE_WINDOW = Window(92, 104, 48)
+TEXTURE = Band((8, 7), block=12, channels=1, reach=4, coupling=0.4)
+
+
+class Look(NamedTuple):
+    """A face at one pose."""
+
+    shape: Floats
+    """Learned local features: coarse, quick to compare and tolerant of a loose pose."""
+    texture: Floats
+    """The finest detail, which tells people apart best."""
+    light: Floats
+    """The log brightness of each texture block, about their mean."""
+
+
+def look_at(crop: Grey, pose: Pose) -> Look:
+    """Return the look of the face at `pose` in a stored crop."""
+    face = sample_frontal(crop, pose, TEXTURE_WINDOW)
+    light = cv2.resize(log_brightness(face), TEXTURE.grid[::-1], interpolation=cv2.INTER_AREA)
+    smooth = np.asarray(cv2.GaussianBlur(crop, (3, 3), 0.7), np.float32)
+    coarse = normalise_light(sample_frontal(smooth, pose, SHAPE_WINDOW))
+    features = networks.run("features", coarse[None])[0].transpose(1, 2, 0)
+    shape = np.zeros((len(features) + 2, features.shape[1] + 2, SHAPE.channels), np.float32)
+    shape[1:-1, 1:-1] = features
+    return Look(shape, fine_texture(face)[..., None], (light - light.mean()).ravel())

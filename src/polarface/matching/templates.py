@@ -1,0 +1,73 @@
+"""An enrolled face, in the form that probes are correlated with."""
+
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarface.arrays import Floats
+from polarface.matching.elastic import root_mean_square
+from polarface.matching.looks import SHAPE, TEXTURE, Look
+from polarface.networks import FITTED
+
+LEVELS = 250
+"""Blocks of length 1 are stored as int8 at this scale. Hardly any value is above a half."""
+TEMPLATE = np.dtype(
+    [
+        ("shape", "i1", SHAPE.layout),
+        ("texture", "i1", TEXTURE.layout),
+        ("light", "<f4", TEXTURE.layout[0]),
+    ]
+)
+Templates: TypeAlias = NDArray[np.void]
+CODE_BYTES = 128
+TEXTURE_WEIGHT, SHAPE_WEIGHT, LIGHT_WEIGHT = 0.25, 0.16, 0.065
+
+
+def make_template(look: Look) -> Templates:
+    """Return the look as an array of one template."""
+    template = np.zeros(1, TEMPLATE)
+    for band, blocks in ("shape", SHAPE.cut(look.shape)), ("texture", _distinctive(look.texture)):
+        template[band] = np.rint(blocks * LEVELS).clip(-127, 127)
+    template["light"] = look.light
+    return template
+
+
+def shape_likeness(look: Look, templates: Templates) -> Floats:
+    """Return how like each template the look is in shape, from 0 to 1. This is the quick part."""
+    return SHAPE.likeness(SHAPE.cosines(look.shape, templates["shape"].astype(np.float32))) / LEVELS
+
+
+def likeness(look: Look, templates: Templates, shapes: Floats) -> Floats:
+    """Return how like each template the look is, given their `shape_likeness`."""
+    cosines = TEXTURE.cosines(look.texture, templates["texture"].astype(np.float32))
+    # Blurred faces correlate well by chance. Against all shifts, the best one shows what is real.
+    texture = TEXTURE.likeness(cosines) / (root_mean_square(cosines) + 1e-3)
+    # Strangers who are lit alike share their shadows.
+    same_light = np.exp(-2 * root_mean_square((templates["light"] - look.light).T))
+    return TEXTURE_WEIGHT * texture + SHAPE_WEIGHT * shapes - LIGHT_WEIGHT * same_light
+
+
+def code_of(look: Look) -> NDArray[np.uint8]:
+    """Return the signs of the look's central shape features, for shortlists by Hamming distance."""
+    inner = look.shape[3:-3, 1:-1].reshape(8, 2, 8, 2, SHAPE.channels)
+    return np.packbits(inner.sum(axis=(1, 3)) > 0)
+
+
+@cache
+def cohort() -> Templates:
+    """Return the templates of made-up people, who give any face rivals to be measured against."""
+    return np.load(FITTED / "cohort.npy")
+
+
+def _distinctive(texture: Floats) -> Floats:
+    """Return the blocks with the patterns that many faces and shadows share turned down."""
+    blocks, common = TEXTURE.cut(texture)[:, None], _common_patterns()
+    blocks = (blocks - blocks @ common.transpose(0, 2, 1) @ common)[:, 0]
+    return blocks / (np.linalg.norm(blocks, axis=1, keepdims=True) + 1e-3)
+
+
+@cache
+def _common_patterns() -> Floats:
+    return np.load(FITTED / "patterns.npy").astype(np.float32)
