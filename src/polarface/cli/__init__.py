@@ -12,12 +12,12 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from types import ModuleType
 
+from polarface.cli import enroll, identify, people, reproduce
 from polarface.cli.output import say
 from polarface.errors import PolarfaceError
 
-_GROUPS: tuple[ModuleType, ...] = ()
+_GROUPS = (enroll, identify, people, reproduce)
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130  # as a shell reports SIGINT

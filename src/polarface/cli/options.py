@@ -1,0 +1,73 @@
+"""Arguments that several commands share."""
+
+import argparse
+import os
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+if TYPE_CHECKING:
+    from polarface.recognizer import Recognizer
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_command(
+    commands: Commands, name: str, summary: str, description: str, *examples: str
+) -> argparse.ArgumentParser:
+    """Add a command whose help keeps the description's lines and ends with the examples."""
+    return commands.add_parser(
+        name,
+        help=summary,
+        description=description,
+        epilog="\n  ".join(["examples:", *(f"polarface {name} {each}" for each in examples)]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+
+
+def add_gallery(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("gallery", metavar="GALLERY", help="the gallery's file")
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="PATH", nargs="+", help="a photo, or a folder of them")
+
+
+def add_cropped(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cropped", action="store_true", help="each picture is the face, so detect nothing"
+    )
+
+
+def add_false_accept(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--false-accept",
+        metavar="RATE",
+        type=float,
+        help="the share of strangers' photos that may be given a name; a single comparison is "
+        "held to a tenth of it (default: 0.01)",
+    )
+
+
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers", metavar="N", type=int, help="photos to work on at once (default: one a core)"
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="spread the photos over this Dask cluster; tls:// unless it is on loopback",
+    )
+
+
+def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Return those of the options that the user gave, which leaves the defaults to the library."""
+    return {name: value for name in names if (value := vars(arguments).get(name)) is not None}
+
+
+def open_recognizer(arguments: argparse.Namespace) -> "Recognizer":
+    if "numpy" not in sys.modules:
+        # The photos share out the cores. BLAS threads would only be slow to start, and then spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from polarface.recognizer import Recognizer
+
+    return Recognizer(**given(arguments, "gallery", "workers", "scheduler"))

@@ -1,0 +1,95 @@
+"""``polarface list``, ``polarface rename`` and ``polarface remove``."""
+
+import argparse
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from polarface.cli import options
+from polarface.cli.output import add_format_option, counted, say, write_rows
+
+if TYPE_CHECKING:
+    from polarface.recognizer.results import Edit
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "list",
+        "show who is enrolled",
+        "Show each person in a gallery, with their number of photos.",
+        "staff.gallery",
+        "staff.gallery --photos --format csv",
+    )
+    options.add_gallery(parser)
+    parser.add_argument("--photos", action="store_true", help="a line for each photo instead")
+    parser.add_argument(
+        "--check", action="store_true", help="first read the whole gallery, looking for damage"
+    )
+    add_format_option(parser)
+    parser.set_defaults(run=list_people)
+
+    parser = options.add_command(
+        commands,
+        "rename",
+        "give a person another name",
+        "Give a person another name.",
+        'staff.gallery ada "Ada Lovelace"',
+    )
+    options.add_gallery(parser)
+    parser.add_argument("name", metavar="NAME", help="the name now")
+    parser.add_argument("new_name", metavar="NEW_NAME", help="the name from now on")
+    parser.add_argument(
+        "--merge", action="store_true", help="if someone has the new name, join the two"
+    )
+    parser.set_defaults(run=rename)
+
+    parser = options.add_command(
+        commands,
+        "remove",
+        "erase a person, or one of their photos",
+        "Erase a person, or one of their photos, leaving no trace in the gallery's file.",
+        "staff.gallery ada",
+        "staff.gallery ada --photo photos/ada/blurred.jpg",
+    )
+    options.add_gallery(parser)
+    parser.add_argument("name", metavar="NAME", help="the person")
+    parser.add_argument(
+        "--photo", help="only this photo: its path, or its id as `list --photos` shows it"
+    )
+    parser.set_defaults(run=remove)
+
+
+def list_people(arguments: argparse.Namespace) -> int:
+    with options.open_recognizer(arguments) as recognizer:
+        if arguments.check:
+            recognizer.check()
+        if arguments.photos:
+            rows = [asdict(photo) for photo in recognizer.photos()]
+        else:
+            rows = [{"name": name, "photos": count} for name, count in recognizer.people().items()]
+    columns = ("name", "id", "paths") if arguments.photos else ("name", "photos")
+    write_rows(rows, columns, arguments.format)
+    if not rows:
+        say(f"{arguments.gallery}: nobody is enrolled.")
+    return 0
+
+
+def rename(arguments: argparse.Namespace) -> int:
+    with options.open_recognizer(arguments) as recognizer:
+        edit = recognizer.rename(arguments.name, arguments.new_name, merge=arguments.merge)
+    say(f'Renamed "{arguments.name}" to "{arguments.new_name}" ({counted(edit.photos, "photo")}).')
+    _warn_of_sync(edit, "Rename the subfolder or file there too")
+    return 0
+
+
+def remove(arguments: argparse.Namespace) -> int:
+    with options.open_recognizer(arguments) as recognizer:
+        edit = recognizer.remove(arguments.name, arguments.photo)
+    say(f'Removed {counted(edit.photos, "photo")} of "{arguments.name}".')
+    _warn_of_sync(edit, "Delete the photos there too")
+    return 0
+
+
+def _warn_of_sync(edit: "Edit", remedy: str) -> None:
+    for folder in edit.undone_by_sync:
+        say(f"{folder}: a later `enroll --sync` of this folder would undo that. {remedy}.")

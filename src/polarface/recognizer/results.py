@@ -1,0 +1,78 @@
+"""What a Recognizer returns. The fields are those of the commands' JSON."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from polarface.gallery.search import Candidate
+
+Faceless: TypeAlias = Literal["no_face", "too_dark", "unreadable"]
+Status: TypeAlias = Literal["match", "unknown"] | Faceless
+Refused: TypeAlias = Literal["several_faces", "conflict", "bad_name"] | Faceless
+Change: TypeAlias = Literal["enrolled", "unchanged", "moved", "removed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Identification:
+    """One face, or one photo without any."""
+
+    path: str
+    status: Status
+    name: str | None = None
+    """Who it is; None unless the status is ``match``."""
+    score: float | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+    """The most alike people, best first, whether or not any of them is accepted."""
+    box: tuple[int, int, int, int] | None = None
+    """(x, y, width, height) in the upright photo's pixels."""
+    rotation: float | None = None
+    """Degrees, counter-clockwise."""
+    scale: float | None = None
+    message: str | None = None
+    """Why no face was compared."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    """Whether two photos show one person. It is true only for a match."""
+
+    status: Status
+    score: float | None = None
+    message: str | None = None
+
+    def __bool__(self) -> bool:
+        return self.status == "match"
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolment:
+    """What became of one photo."""
+
+    path: str
+    name: str
+    status: Change | Refused
+    message: str | None = None
+    """Why the photo was refused, and what to do; None if it was not."""
+
+    @property
+    def refused(self) -> bool:
+        return self.message is not None
+
+
+@dataclass(frozen=True, slots=True)
+class EnrolledPhoto:
+    """One face in the gallery."""
+
+    name: str
+    id: str
+    """Names this face to `Recognizer.remove`."""
+    paths: list[str]
+    """The files that it came from; none if it was given in memory."""
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """What a removal or renaming did."""
+
+    photos: int
+    undone_by_sync: list[str]
+    """Folders that still hold these photos: syncing one of them would undo the edit."""

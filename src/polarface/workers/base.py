@@ -1,0 +1,33 @@
+"""What threads and clusters have in common."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workers(ABC, Generic[Item]):
+    """Runs work ahead of its reader, but never more than `window` items, which bounds memory."""
+
+    window: int
+
+    @abstractmethod
+    def start(self, work: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
+        """Start the work, and return a function that waits for its result."""
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Yield each item's result, in the items' order."""
+        return self.in_order(self.start(work, item) for item in items)
+
+    def in_order(self, started: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+        """Yield the results of work that is started lazily, as it is drawn from `started`."""
+        pending: deque[Callable[[], Result]] = deque()
+        for wait in started:
+            pending.append(wait)
+            if len(pending) >= self.window:
+                yield pending.popleft()()
+        while pending:
+            yield pending.popleft()()

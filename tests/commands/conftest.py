@@ -1,0 +1,134 @@
+import json
+import multiprocessing
+import os
+import tempfile
+from contextlib import contextmanager
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from polarface import Recognizer
+from polarface.cli import main
+from polarface.imaging.rendering import render_photo
+
+NOBODY = 65534
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def column(self, name):
+        return [row[name] for row in self.rows]
+
+    def assert_stopped(self, *words, status=2):
+        """The command ended in one line, which holds the words."""
+        assert (self.status, len(self.err.splitlines())) == (status, 1), self.err
+        assert all(str(word) in self.err for word in words), self.err
+
+
+@pytest.fixture
+def command(capsys):
+    def run(*arguments, json=False):
+        status = main([*map(str, arguments), *["--format", "json"] * json])
+        return Run(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def picture():
+    """A made-up person's photo, as a Pillow image. Each seed is another photo of them."""
+
+    @cache
+    def render(person, seed=0, **look):
+        return Image.fromarray(np.rint(255 * render_photo(person, seed=seed, **look)).astype("u1"))
+
+    return render
+
+
+@pytest.fixture(scope="session")
+def put(picture):
+    """Write a made-up person's photo to a path, and return the path."""
+
+    @cache
+    def content(person, seed):
+        buffer = BytesIO()
+        picture(person, seed).save(buffer, "PNG", compress_level=1)
+        return buffer.getvalue()
+
+    def write(path, person, seed=0):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content(person, seed))
+        return path
+
+    return write
+
+
+@pytest.fixture
+def folder(tmp_path, put):
+    """Ann (person 1) has two photos; Bob (2) and Cat (3) have one each."""
+    for name, person, seed in (("ann", 1, 0), ("ann", 1, 1), ("bob", 2, 0), ("cat", 3, 0)):
+        put(tmp_path / "photos" / name / f"{seed}.png", person, seed)
+    return tmp_path / "photos"
+
+
+@pytest.fixture
+def gallery(tmp_path):
+    """Where the gallery goes, in a folder of its own."""
+    (tmp_path / "safe").mkdir()
+    return tmp_path / "safe/people.gallery"
+
+
+@pytest.fixture
+def recognizer(gallery):
+    with Recognizer(gallery, workers=1) as recognizer:
+        yield recognizer
+
+
+@pytest.fixture
+def enrolled(recognizer, folder):
+    recognizer.enroll(folder)
+    return recognizer
+
+
+@pytest.fixture(scope="session")
+def processes():
+    """Real processes that start in milliseconds, forked from one that has done the imports."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["pytest", "polarface.cli", "polarface.recognizer"])
+    return context
+
+
+@pytest.fixture
+def open_folder():
+    """A folder that `unprivileged` can reach, which pytest's own are not."""
+    with tempfile.TemporaryDirectory() as name:
+        Path(name).chmod(0o777)
+        yield Path(name)
+
+
+@pytest.fixture
+def unprivileged():
+    """A block in which file permissions apply, even if the tests run as root."""
+
+    @contextmanager
+    def block():
+        user = os.geteuid()
+        os.seteuid(user or NOBODY)
+        try:
+            yield
+        finally:
+            os.seteuid(user)
+
+    return block

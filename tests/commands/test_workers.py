@@ -1,0 +1,131 @@
+import os
+import signal
+import sys
+import threading
+
+import pytest
+
+from polarface import ClusterError, Recognizer
+from polarface.workers.addresses import private_address
+from polarface.workers.cluster import cluster
+from polarface.workers.threads import threads
+
+
+def test_threads_work_at_once_and_results_keep_their_order():
+    second_is_done = threading.Event()
+
+    def work(item):
+        if item == 0:
+            assert second_is_done.wait(60)
+        second_is_done.set()
+        return item
+
+    with threads(2, items=50) as workers:
+        assert list(workers.map(work, range(50))) == list(range(50))
+
+
+def test_threads_run_only_a_little_ahead_of_their_reader():
+    items = iter(range(1000))
+
+    with threads(2, items=1000) as workers:
+        next(workers.map(abs, items))
+
+    assert next(items) <= 10
+
+
+def test_several_threads_give_what_one_gives(enrolled, gallery, folder):
+    with Recognizer(gallery, workers=3) as threaded:
+        assert threaded.identify([folder] * 3) == enrolled.identify([folder] * 3)
+
+
+@pytest.mark.parametrize(
+    ("address", "used"),
+    [
+        ("127.0.0.1:8786", "tcp://127.0.0.1:8786"),
+        ("tcp://localhost:8786", "tcp://localhost:8786"),
+        ("tcp://[::1]:8786", "tcp://[::1]:8786"),
+        ("tls://head.example:8786", "tls://head.example:8786"),
+    ],
+)
+def test_loopback_and_tls_are_private(address, used):
+    assert private_address(address) == used
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "head.example:8786",
+        "tcp://192.0.2.1:8786",
+        "tcp://0.0.0.0:8786",
+        "ws://head.example:8786",
+        "tcp://localhost.example:8786",
+        "tcp://127.0.0.1.example:8786",
+        "tls://tcp://head.example:8786",
+        "tcp://127.0.0.1:1@head.example:8786",
+    ],
+)
+def test_any_other_address_is_refused(address):
+    with pytest.raises(ClusterError, match="tls://"):
+        private_address(address)
+
+
+@pytest.fixture(scope="module")
+def dask_cluster():
+    """A real scheduler and two worker processes, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+        n_workers=2,
+        threads_per_worker=1,
+    ) as running:
+        yield running
+
+
+def test_a_cluster_gives_what_this_machine_gives(
+    command, dask_cluster, folder, tmp_path, monkeypatch
+):
+    (folder / "bob/empty.jpg").touch()
+    (folder / "bob/gone.jpg").symlink_to("nowhere")
+    monkeypatch.chdir(tmp_path)  # the workers cannot see these paths from where they are
+    remotely = ("--scheduler", dask_cluster.scheduler_address)
+
+    for name in ("enroll", "identify"):
+        here = command(name, "here.gallery", "photos", json=True)
+        there = command(name, "there.gallery", "photos", *remotely, json=True)
+        assert (there.status, there.rows) == (here.status, here.rows)
+        assert len(there.rows) == 6
+
+
+def test_a_worker_with_another_method_is_refused(dask_cluster):
+    with pytest.raises(ClusterError, match="another version"):
+        cluster(dask_cluster.scheduler_address, os.getpid).__enter__()
+
+
+def test_a_worker_killed_in_mid_run_loses_nothing(dask_cluster, gallery, put, tmp_path):
+    for person in range(8):
+        for seed in range(4):
+            put(tmp_path / f"photos/{person}/{seed}.png", person, seed)
+    victim = next(iter(dask_cluster.workers.values())).pid
+
+    def kill_on_the_way(results, total):
+        for done, result in enumerate(results):
+            if done == 3:
+                os.kill(victim, signal.SIGKILL)
+            yield result
+
+    with (
+        Recognizer(gallery, scheduler=dask_cluster.scheduler_address) as remote,
+        Recognizer() as local,
+    ):
+        results = remote.enroll(tmp_path / "photos", progress=kill_on_the_way)
+        assert results == local.enroll(tmp_path / "photos")
+        assert remote.photos() == local.photos()
+        assert remote.people() == dict.fromkeys("01234567", 4)
+
+
+def test_without_dask_the_extra_is_named(command, enrolled, gallery, folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+
+    command("identify", gallery, folder, "--scheduler", "127.0.0.1:1").assert_stopped("[dask]")
