@@ -44,11 +44,21 @@ def test_pca_is_far_worse_than_local_correlation_in_hard_light(yale_b):
     assert cells["64 blocks, correlation, not centred", "subset 4"].measured < 5
 
 
-def test_polar_symmetry_equalisation_and_nlda_reach_98_percent(yale):
-    polar = to_polar(yale.crops(), POLE, recognition.RADIUS)
-    points = as_points(equalise_histogram(compensate_symmetry(polar)))
+def compensated_nlda(crops):
+    polar = to_polar(crops, POLE, recognition.RADIUS)
+    return as_points(equalise_histogram(compensate_symmetry(polar))), fit_nlda
 
-    assert Folds(yale.people, yale.conditions).rate((points, fit_nlda)) >= 98
+
+def test_polar_symmetry_equalisation_and_nlda_reach_98_percent(yale):
+    assert Folds(yale.people, yale.conditions).rate(compensated_nlda(yale.crops())) >= 98
+
+
+def test_they_do_on_located_faces_too_when_nested_folds_choose_the_crop(shared, yale):
+    located = read_yale(shared / "data")
+    crops = [compensated_nlda(located.crops(zoom)) for zoom in recognition.ZOOMS]
+
+    assert 0 < np.median(np.linalg.norm(located.eyes - yale.eyes, axis=-1)) < 3
+    assert Folds(located.people, located.conditions).nested_rate(crops) >= 98
 
 
 def test_the_improved_rotation_error_is_under_the_printed_one(yale, yale_b):

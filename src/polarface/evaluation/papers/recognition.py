@@ -10,9 +10,11 @@ from polarface.evaluation.papers.yale import POLE, Yale
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
-from polarface.matching.subspace import fit_lda, fit_nlda
+from polarface.matching.subspace import Doubles, fit_lda, fit_nlda
 
 RADIUS = 70
+ZOOMS = (1, 0.6, 0.8, 1.25)
+"""Sizes of the face in its crop to choose among, since the paper does not give its own."""
 
 _COMPONENTS = (25, 50, 75, 100)  # the paper gives no number, so nested folds choose one
 _PRINTED = {
@@ -26,10 +28,10 @@ _PRINTED = {
 
 
 def recognition_table(yale: Yale) -> Iterator[Cell]:
-    """Measure each printed cell, and again without the photos that are copies of others."""
+    """Measure each printed cell; again without the copied photos; and with the crop left open."""
     distinct = yale.first_copies()
-    for row, images in _inputs(yale.crops()).items():
-        points = as_points(images)
+    by_zoom = [_points(yale.crops(zoom)) for zoom in ZOOMS]
+    for row, points in by_zoom[0].items():
         for suffix, kept, printed in (
             ("", slice(None), _PRINTED[row]),
             (", no copies", distinct, (None, None)),
@@ -38,22 +40,24 @@ def recognition_table(yale: Yale) -> Iterator[Cell]:
             ldas = [(points[kept], partial(fit_lda, components=count)) for count in _COMPONENTS]
             yield Cell(row, f"LDA{suffix}", folds.nested_rate(ldas), printed[0])
             yield Cell(row, f"NLDA{suffix}", folds.rate((points[kept], fit_nlda)), printed[1])
+        crops = [(inputs[row], fit_nlda) for inputs in by_zoom]
+        rate = Folds(yale.people, yale.conditions).nested_rate(crops)
+        yield Cell(row, "NLDA, nested crop", rate, _PRINTED[row][1])
 
 
 def components_table(yale: Yale) -> Iterator[Cell]:
     """Measure LDA at fixed numbers of principal components, up to the rank of S_w."""
     folds = Folds(yale.people, yale.conditions)
-    for row, images in _inputs(yale.crops()).items():
-        points = as_points(images)
+    for row, points in _points(yale.crops()).items():
         for count in (*_COMPONENTS, 115, 125):
             yield Cell(row, str(count), folds.rate((points, partial(fit_lda, components=count))))
 
 
-def _inputs(crops: Floats) -> dict[str, Floats]:
+def _points(crops: Floats) -> dict[str, Doubles]:
     polar = to_polar(crops, POLE, RADIUS)
     equalised = equalise_histogram(polar)
     inputs = (
         *(crops, equalise_histogram(crops), polar, equalised),
         *(compensate_symmetry(equalised), equalise_histogram(compensate_symmetry(polar))),
     )
-    return dict(zip(_PRINTED, inputs, strict=True))
+    return dict(zip(_PRINTED, map(as_points, inputs), strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 from polarface.arrays import Floats, Point
 from polarface.evaluation.papers.cells import Cell
 from polarface.evaluation.papers.folds import Folds, Method, as_points
-from polarface.evaluation.papers.recognition import RADIUS
+from polarface.evaluation.papers.recognition import RADIUS, ZOOMS
 from polarface.evaluation.papers.yale import POLE, Yale
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
@@ -29,7 +29,7 @@ def sensitivity_table(yale: Yale) -> Iterator[Cell]:
     folds = Folds(yale.people, yale.conditions)
     crops = yale.crops()
     settings = {"as in Table 1": _methods(crops)}
-    for zoom in (0.6, 0.8, 1.25):
+    for zoom in ZOOMS[1:]:
         settings[f"face {zoom}× as large"] = _methods(yale.crops(zoom))
     for way, (x, y) in {"higher": (0, -10), "lower": (0, 10), "aside": (10, 0)}.items():
         settings[f"pole 10 px {way}"] = _polar(to_polar(crops, _moved(POLE, x, y), RADIUS))

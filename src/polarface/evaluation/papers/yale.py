@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from polarface.arrays import Floats, Grey
 from polarface.errors import UsageError
 from polarface.evaluation.papers.files import named_like
-from polarface.photos.reading import read_grey
+from polarface.locating.faces import find_faces
+from polarface.photos.reading import Photo, read_grey
 
 SHAPE = (100, 80)
 POLE = (40.0, 65.0)
@@ -75,9 +76,6 @@ def read_yale(folder: Path, eyes_csv: Path | None = None) -> Yale:
 
 
 def _locate_eyes(path: Path) -> ArrayLike:
-    from polarface.locating.faces import find_faces
-    from polarface.photos.reading import Photo
-
     if not (faces := find_faces(Photo(path))):
         raise UsageError(f"{path}: no face found. Check the file, or give eye points with --eyes.")
     return faces[0].pose.eyes
