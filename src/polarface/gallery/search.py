@@ -15,6 +15,7 @@ from polarface.matching import calibration
 from polarface.matching.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.matching.looks import Look, look_at
 from polarface.matching.templates import CODE_BYTES, code_of, make_template
+from polarface.networks import fingerprint
 
 __all__ = [
     "CODE_BYTES",
@@ -28,8 +29,9 @@ __all__ = [
     "search",
 ]
 
-METHOD_VERSION = "elastic-1"
-METHODS = ("elastic",)
+METHOD_VERSION = "elastic-1-" + fingerprint("aligner.onnx", "features.onnx", "patterns.npy")
+"""Galleries rebuild their templates when this changes. Raise the number when `derive` does."""
+METHODS = ("elastic", "local-correlation", "polar-lda", "polar-nlda")
 SHORTLIST = 256
 DOUBT = 100
 """Something that may be no face must pass the cut for a rate this many times lower."""
@@ -55,6 +57,10 @@ def search(
     """Return who the face is, with the `top` likeliest people."""
     if not len(snapshot):
         return Verdict("unknown" if face.sure else "no_face", [])
+    if method != "elastic":
+        from polarface.gallery.paper_methods import search_by_paper
+
+        return search_by_paper(snapshot, face, method, top, false_accept)
     look = look_at(face.crop, face.pose_in_crop)
     return _decide(_lineup(snapshot, look), snapshot.people, face, look, top, false_accept)
 

@@ -1,7 +1,7 @@
 """Every face in a photo, cut out upright in the face frame."""
 
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import log, sqrt
 
 import cv2
 import numpy as np
@@ -130,8 +130,9 @@ def _confirmed(picture: Grey, zoom: float) -> list[tuple[Pose, float]]:
         kind = sure if odds >= SURE else doubtful
         if odds >= DOUBTFUL and not any(overlap(pose, other) for other, _ in kind):
             kind.append((pose, odds))
-    found = sorted(sure or doubtful, key=lambda each: -each[1])
-    return found if sure else found[:MOST_DOUBTFUL]
+    if sure:  # The odds of clear faces hardly differ, and a large one is the surer to be meant.
+        return sorted(sure, key=lambda each: -each[1] - 3 * log(each[0].unit))
+    return sorted(doubtful, key=lambda each: -each[1])[:MOST_DOUBTFUL]
 
 
 def _power_of_two(ratio: float) -> int:

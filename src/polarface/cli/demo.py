@@ -1,0 +1,40 @@
+"""``polarface demo``."""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+
+from polarface.cli import options
+from polarface.cli.output import add_format_option, say, write_rows
+
+_DEMO = """\
+Enrol five made-up people from one photo each, then identify them and a stranger under hard side
+light, tilt and scale. Needs no data. The faces are synthetic, and easier than real ones.
+
+Writes the photos, the gallery and a contact sheet. Exits with 1 if any answer is wrong."""
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands, "demo", "see it work on synthetic faces", _DEMO, "--out polarface-demo"
+    )
+    parser.add_argument(
+        "--out",
+        metavar="FOLDER",
+        type=Path,
+        default=Path("polarface-demo"),
+        help="where to write (default: polarface-demo)",
+    )
+    add_format_option(parser)
+    parser.set_defaults(run=demo)
+
+
+def demo(arguments: argparse.Namespace) -> int:
+    from polarface.evaluation.demo import run_demo
+
+    trials, sheet = run_demo(arguments.out)
+    rows = ({**asdict(trial.result), "right": trial.right} for trial in trials)
+    write_rows(rows, ("path", "status", "name", "score", "right"), arguments.format)
+    right = sum(trial.right for trial in trials)
+    say(f"{right} of {len(trials)} synthetic photos got the right answer. See them in {sheet}")
+    return 0 if right == len(trials) else 1

@@ -1,0 +1,65 @@
+"""Refit what ships in `polarface/fitted`, from ORL and rendered faces alone.
+
+    pip install -e ".[fit]"
+    python tools/fit.py ../shared/data            # everything: about an hour on one core
+    python tools/fit.py ../shared/data detector   # one part
+
+The cohort is made with the features and the patterns, so refit it after either of them. Then
+check the cuts in `polarface/matching/calibration.py` with `benchmarks/decisions.py`.
+"""
+
+import argparse
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from fitting import aligner, cohort, detector, features
+from fitting.people import Population
+from fitting.studio import Studio
+from fitting.training import export, train
+
+from polarface.matching.templates import make_template
+from polarface.networks import FITTED
+
+NETWORKS = {"detector": (detector, 8000), "aligner": (aligner, 16000), "features": (features, 5000)}
+PARTS = [*NETWORKS, "patterns", "cohort"]
+
+
+def fit(part: str, studio: Studio) -> None:
+    rng = np.random.default_rng(0)
+    if part == "patterns":
+        np.save(FITTED / "patterns.npy", cohort.common_patterns(studio, rng).astype(np.float16))
+    elif part == "cohort":
+        looks = cohort.cohort_looks(studio, np.random.default_rng(1))
+        np.save(FITTED / "cohort.npy", np.concatenate([make_template(look) for look in looks]))
+    else:
+        module, steps = NETWORKS[part]
+        torch.manual_seed(0)
+        network = module.network()
+        train(network, module.Lesson(network, studio, rng), steps, rate=4e-3)
+        export(network, module.INPUT.shape, FITTED / f"{part}.onnx", any_size=part == "detector")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="the folder that holds orl/ and eyes/orl.csv")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+
+    cv2.setNumThreads(1)
+    torch.set_flush_denormal(True)
+    rng = np.random.default_rng(0)
+    studio = Studio(Population(arguments.data, rng), rng)
+    for part in PARTS:
+        if part in (arguments.parts or PARTS):
+            print(f"fitting the {part}", flush=True)
+            fit(part, studio)
+
+
+if __name__ == "__main__":
+    main()

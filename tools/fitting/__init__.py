@@ -1,0 +1,1 @@
+"""Fitting the parameters that ship in `polarface/fitted`."""

@@ -1,0 +1,82 @@
+"""What the three networks share: their layers, the training loop and the export."""
+
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from polarface.arrays import Floats
+
+Example = TypeVar("Example")
+
+
+def convolutions(*layers: tuple[int, int]) -> list[nn.Module]:
+    """Return a stack on one input channel, from the (channels, stride) of each layer."""
+    stack: list[nn.Module] = []
+    before = 1
+    for channels, stride in layers:
+        size = 5 if before == 1 else 3
+        convolution = nn.Conv2d(before, channels, size, stride, size // 2, bias=False)
+        stack += [convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
+        before = channels
+    return stack
+
+
+class Rehearsal(Generic[Example]):
+    """Draws examples, a quarter of them new: making one costs more than learning from it."""
+
+    def __init__(self, make: Callable[[], Example], rng: Generator, memory: int) -> None:
+        self.make, self.rng, self.memory = make, rng, memory
+        self.seen = [make() for _ in range(500)]
+
+    def draw(self, count: int) -> list[Example]:
+        new = [self.make() for _ in range(count // 4)]
+        old = [self.seen[n] for n in self.rng.choice(len(self.seen), count - len(new), False)]
+        self.seen += new
+        del self.seen[: -self.memory]
+        return new + old
+
+
+def as_batch(pictures: list[Floats] | Floats) -> Tensor:
+    """Return pictures as a network's input."""
+    batch = torch.from_numpy(np.asarray(pictures, np.float32))[:, None]
+    return batch.contiguous(memory_format=torch.channels_last)
+
+
+def train(network: nn.Module, loss: Callable[[], Tensor], steps: int, rate: float) -> None:
+    """Minimise `loss`, which draws a new batch at each call."""
+    network.to(memory_format=torch.channels_last).train()
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, steps, pct_start=0.08)
+    recent = []
+    for step in range(1, steps + 1):
+        value = loss()
+        optimiser.zero_grad()
+        value.backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 5)
+        optimiser.step()
+        schedule.step()
+        recent.append(value.item())
+        if step % 200 == 0:
+            print(f"step {step} of {steps}: loss {np.mean(recent[-200:]):.4f}", flush=True)
+    network.eval()
+
+
+def export(network: nn.Module, shape: tuple[int, int], path: Path, any_size: bool = False) -> None:
+    """Write the network as ONNX, which OpenCV runs."""
+    free = {0: "batch", 2: "height", 3: "width"} if any_size else {0: "batch"}
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        # The newer exporter would write the source files' paths into the model.
+        torch.onnx.export(
+            network,
+            (torch.zeros(1, 1, *shape),),
+            path,
+            dynamo=False,
+            input_names=["picture"],
+            dynamic_axes={"picture": free},
+        )
