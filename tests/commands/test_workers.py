@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import sys
 import threading
 
@@ -8,7 +9,7 @@ import pytest
 from polarface import ClusterError, Recognizer
 from polarface.workers.addresses import private_address
 from polarface.workers.cluster import cluster
-from polarface.workers.threads import threads
+from polarface.workers.threads import Threads
 
 
 def test_threads_work_at_once_and_results_keep_their_order():
@@ -20,14 +21,14 @@ def test_threads_work_at_once_and_results_keep_their_order():
         second_is_done.set()
         return item
 
-    with threads(2, items=50) as workers:
+    with Threads(2, items=50) as workers:
         assert list(workers.map(work, range(50))) == list(range(50))
 
 
 def test_threads_run_only_a_little_ahead_of_their_reader():
     items = iter(range(1000))
 
-    with threads(2, items=1000) as workers:
+    with Threads(2, items=1000) as workers:
         next(workers.map(abs, items))
 
     assert next(items) <= 10
@@ -125,7 +126,19 @@ def test_a_worker_killed_in_mid_run_loses_nothing(dask_cluster, gallery, put, tm
         assert remote.people() == dict.fromkeys("01234567", 4)
 
 
-def test_without_dask_the_extra_is_named(command, enrolled, gallery, folder, monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
+def test_a_cluster_that_cannot_be_used_says_why(command, gallery, folder, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("polarface.workers.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
 
-    command("identify", gallery, folder, "--scheduler", "127.0.0.1:1").assert_stopped("[dask]")
+        def enroll(scheme):
+            address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
+            return command("enroll", gallery, folder, "--scheduler", address)
+
+        enroll("tcp").assert_stopped("Timed out", "are running")
+        enroll("tls").assert_stopped("no certificates")
+        monkeypatch.setitem(sys.modules, "distributed", None)
+        enroll("tcp").assert_stopped("polarface[dask]")
+
+    assert not gallery.exists()

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from polarface.recognizer.results import Enrolment
 
 _DESCRIPTION = """\
-Add people to a gallery, which is made if it is not there. One photo a person is enough.
+Add people to a gallery, making it if need be. One photo a person is enough.
 
-In a folder, each subfolder is one person. A photo that is in no subfolder is named by its
-stem, so alice.jpg is alice. Exits with 1 if any photo was refused."""
+In a folder, each subfolder is one person. A photo in no subfolder is named by
+its stem, so alice.jpg is alice. Exits with 1 if any photo was refused."""
 
 
 def register(commands: options.Commands) -> None:

@@ -17,13 +17,14 @@ _TABLE_COLUMNS = ("path", "status", "name", "score", "box")
 _IDENTIFY = """\
 Name each face in the photos, or say that it is unknown.
 
-Writes a line for each face, the surest first, and one for a photo without any. The status is
-match, unknown, no_face, too_dark or unreadable. Exits with 1 if any file was unreadable."""
+Writes a line for each face, the surest first, and one for a photo without any.
+The status is match, unknown, no_face, too_dark or unreadable. Exits with 1 if
+any file was unreadable."""
 
 _VERIFY = """\
-Say whether two photos show the same person. In a photo of several, the largest face counts.
+Say whether two photos show the same person.
 
-Exits with 0 only for a match."""
+In a photo of several, the largest face counts. Exits with 0 only for a match."""
 
 
 def register(commands: options.Commands) -> None:

@@ -3,6 +3,9 @@
 import argparse
 import os
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -64,10 +67,27 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := vars(arguments).get(name)) is not None}
 
 
-def open_recognizer(arguments: argparse.Namespace) -> "Recognizer":
+@contextmanager
+def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
     if "numpy" not in sys.modules:
         # The photos share out the cores. BLAS threads would only be slow to start, and then spin.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from polarface.recognizer import Recognizer
 
-    return Recognizer(**given(arguments, "gallery", "workers", "scheduler"))
+    chosen = given(arguments, "gallery", "workers", "scheduler")
+    with _dask_hushed() if "scheduler" in chosen else nullcontext(), Recognizer(**chosen) as opened:
+        yield opened
+
+
+@contextmanager
+def _dask_hushed() -> Iterator[None]:
+    """Dask logs tracebacks for failures that reach the user anyway, as one line."""
+    import logging
+
+    logging.disable()
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # a photo above 10 MB
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

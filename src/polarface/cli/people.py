@@ -47,7 +47,7 @@ def register(commands: options.Commands) -> None:
         commands,
         "remove",
         "erase a person, or one of their photos",
-        "Erase a person, or one of their photos, leaving no trace in the gallery's file.",
+        "Erase a person, or one of their photos, leaving no trace in the gallery.",
         "staff.gallery ada",
         "staff.gallery ada --photo photos/ada/blurred.jpg",
     )

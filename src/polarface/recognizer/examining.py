@@ -12,7 +12,7 @@ from polarface.photos.reading import Photo
 from polarface.recognizer.results import Faceless
 from polarface.workers.base import Workers
 from polarface.workers.cluster import cluster
-from polarface.workers.threads import threads
+from polarface.workers.threads import Threads
 
 Progress: TypeAlias = Callable[[Iterable[Any], int], Iterable[Any]]
 """Given the photos' results and their number, passes them on and shows how far they have come."""
@@ -54,7 +54,7 @@ def photo_workers(
     photos: int, workers: int | None, scheduler: str | None
 ) -> AbstractContextManager[Workers[Found]]:
     """Provide the cluster if one is named, or else threads."""
-    return threads(workers, photos) if scheduler is None else cluster(scheduler, _method_version)
+    return Threads(workers, photos) if scheduler is None else cluster(scheduler, _method_version)
 
 
 def _method_version() -> str:

@@ -10,7 +10,7 @@ from polarface.locating.faces import Face
 from polarface.photos.folders import Found
 from polarface.recognizer.examining import Examined, examine, photo_workers, sure_faces_by_size
 from polarface.recognizer.results import Identification, Verification
-from polarface.workers.threads import threads
+from polarface.workers.threads import Threads
 
 Judge: TypeAlias = Callable[[Face], Verdict]
 
@@ -36,10 +36,9 @@ def identify_photos(
         if scheduler is None:
             yield from finders.map(lambda photo: name_faces(look(photo), judge), photos)
         else:  # the gallery never leaves this machine, so the faces come back to be searched
-            with threads(workers, len(photos)) as searchers:  # type: ignore[var-annotated]
-                yield from searchers.map(
-                    partial(name_faces, judge=judge), finders.map(look, photos)
-                )
+            examined = finders.map(look, photos)
+            with Threads[Examined](workers, len(photos)) as searchers:
+                yield from searchers.map(partial(name_faces, judge=judge), examined)
 
 
 def name_faces(examined: Examined, judge: Judge) -> list[Identification]:

@@ -3,20 +3,23 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from polarface.errors import ClusterError, PolarfaceError
 from polarface.photos.folders import Found
 from polarface.workers.addresses import private_address
 from polarface.workers.base import Result, Workers
 
+_Client: TypeAlias = Any  # Dask is optional, and mostly untyped
+
 CONNECT_SECONDS = 15
 _AHEAD = 8  # photos a worker's thread, to hide the network's delay
 
 
 class _Cluster(Workers[Found]):
-    def __init__(self, client: Any, address: str, threads: int) -> None:  # noqa: ANN401
+    def __init__(self, client: _Client, address: str, threads: int) -> None:
         self._client = client
         self._address = address
         self.window = _AHEAD * threads
@@ -42,13 +45,7 @@ class _Cluster(Workers[Found]):
 def cluster(address: str, version: Callable[[], str]) -> Iterator[Workers[Found]]:
     """Connect to a scheduler. `version` must return the same on every worker as it does here."""
     address = private_address(address)
-    try:
-        import distributed
-    except ImportError as error:
-        raise ClusterError("A scheduler needs Dask. Run: pip install 'polarface[dask]'") from error
-    connect: Any = distributed.Client
-    with _explained(address):
-        client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    client = _connect(address)
     try:
         with _explained(address):
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
@@ -62,6 +59,22 @@ def cluster(address: str, version: Callable[[], str]) -> Iterator[Workers[Found]
         yield _Cluster(client, address, sum(threads.values()))
     finally:
         client.close()
+
+
+def _connect(address: str) -> _Client:
+    try:
+        dask = import_module("distributed")
+    except ImportError as error:
+        raise ClusterError("A scheduler needs Dask. Run: pip install 'polarface[dask]'") from error
+    with _explained(address):
+        # Asked first, because a Client that finds this out for itself hangs on the way out.
+        certified = dask.Security().get_connection_args("client")["ssl_context"] is not None
+        if address.startswith("tls://") and not certified:
+            raise ClusterError(
+                f"{address}: Dask has no certificates for TLS. Set distributed.comm.tls.ca-file, "
+                "and its client.cert and client.key, in Dask's configuration."
+            )
+        return dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
 
 
 @contextmanager

@@ -5,52 +5,39 @@ start at once and share one copy of the gallery.
 """
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Self
 
 from polarface.errors import UsageError
 from polarface.workers.base import Item, Result, Workers
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
-
 _AHEAD = 4  # items a thread, so that one slow photo does not leave the other cores idle
 
 
-class _CallersThread(Workers[Item]):
-    window = 1
+class Threads(Workers[Item]):
+    """`count` threads (by default, one a core), but no more than there are items.
+
+    If that makes one, it is the caller's own, which has the networks loaded from its last call.
+    """
+
+    def __init__(self, count: int | None, items: int) -> None:
+        if count is not None and count < 1:
+            raise UsageError(f"The number of workers must be at least 1, not {count}.")
+        count = min(count or _cores(), items)
+        self._pool = ThreadPoolExecutor(count, "polarface") if count > 1 else None
+        self.window = _AHEAD * count if self._pool else 1
 
     def start(self, work: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
-        return partial(work, item)
+        return self._pool.submit(work, item).result if self._pool else partial(work, item)
 
+    def __enter__(self) -> Self:
+        return self
 
-class _Pool(Workers[Item]):
-    def __init__(self, executor: "Executor", count: int) -> None:
-        self._executor = executor
-        self.window = _AHEAD * count
-
-    def start(self, work: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
-        return self._executor.submit(work, item).result
-
-
-@contextmanager
-def threads(count: int | None, items: int) -> Iterator[Workers[Item]]:
-    """Provide `count` threads (by default, one a core), but no more than there are items."""
-    if count is not None and count < 1:
-        raise UsageError(f"The number of workers must be at least 1, not {count}.")
-    count = min(count or _cores(), items)
-    if count <= 1:
-        yield _CallersThread()
-        return
-    from concurrent.futures import ThreadPoolExecutor  # slow to import, and one photo needs none
-
-    executor = ThreadPoolExecutor(count, thread_name_prefix="polarface")
-    try:
-        yield _Pool(executor, count)
-    finally:
-        executor.shutdown(cancel_futures=True)
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
 
 def _cores() -> int:
