@@ -14,40 +14,39 @@ from polarface.matching import calibration
 from polarface.matching.looks import Look, look_at
 from polarface.matching.templates import TEMPLATE, cohort, likeness, shape_likeness
 
-FINALISTS, MORE_FINALISTS = 10, 40
+FINALISTS, MORE_FINALISTS = 12, 40
 PHOTOS_EACH = 3
-CLEAR = 1.3
-"""A first score of this many times the cut needs no second look."""
+ENOUGH_RIVALS = 30
+"""This many people need no cohort."""
 
 
 class Lineup:
-    """Enrolled faces, followed by the cohort."""
+    """Enrolled faces, followed by the cohort if they are few."""
 
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries = entries
-        enrolled = np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
-        self.templates = np.concatenate([enrolled, cohort()])
         self.names = list(dict.fromkeys(entry.name for entry in entries))
+        self.templates = np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
+        if len(self.names) < ENOUGH_RIVALS:
+            self.templates = np.concatenate([self.templates, cohort()])
         numbers = {name: number for number, name in enumerate(self.names)}
         self.people = np.array([numbers[entry.name] for entry in entries])
         self.handicaps = calibration.PER_PHOTO * np.log(np.bincount(self.people), dtype=np.float32)
 
-    def rank(self, face: Face, look: Look, cut: float, top: int) -> list[Candidate]:
-        """Return the `top` likeliest people. `look` is the face's, at the pose that was found."""
-        shapes = shape_likeness(look, self.templates)
-        if top <= FINALISTS:
-            ranked = self._candidates(self._likeness(look, shapes, FINALISTS))
-            if ranked[0].score > CLEAR * cut:
-                return ranked[:top]
+    def glance(self, look: Look) -> list[Candidate]:
+        """Return the likeliest few people, at one pose."""
+        return self._candidates(self._likeness(look, FINALISTS))
 
-        best = self._likeness(look, shapes, max(MORE_FINALISTS, top))
+    def scrutinise(self, face: Face, look: Look, top: int) -> list[Candidate]:
+        """Return at least the `top` likeliest people, each at the pose that suits them best."""
+        best = self._likeness(look, max(MORE_FINALISTS, top))
         for other in other_looks(face, self.entries[best[: len(self.entries)].argmax()]):
-            shapes = shape_likeness(other, self.templates)
-            best = np.maximum(best, self._likeness(other, shapes, FINALISTS))
-        return self._candidates(best)[:top]
+            best = np.maximum(best, self._likeness(other, FINALISTS))
+        return self._candidates(best)
 
-    def _likeness(self, look: Look, shapes: Floats, people: int) -> Floats:
+    def _likeness(self, look: Look, people: int) -> Floats:
         """Return the likeness of the faces nearest in shape, and minus infinity for the rest."""
+        shapes = shape_likeness(look, self.templates)
         rows = self._finalists(shapes, people)
         result = np.full(len(shapes), -np.inf, np.float32)
         result[rows] = likeness(look, self.templates[rows], shapes[rows])

@@ -1,11 +1,12 @@
 """Naming a face from a gallery, or comparing two faces."""
 
+from collections.abc import Iterator
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+from itertools import repeat
 
 from polarface.arrays import Grey
 from polarface.gallery.lineup import Lineup
-from polarface.gallery.shortlist import nearest_codes
+from polarface.gallery.shortlist import lineups
 from polarface.gallery.snapshot import Entry, Snapshot
 from polarface.gallery.verdicts import Candidate, Verdict
 from polarface.imaging.pose import CROP
@@ -32,11 +33,10 @@ __all__ = [
 METHOD_VERSION = "elastic-1-" + fingerprint("aligner.onnx", "features.onnx", "patterns.npy")
 """Galleries rebuild their templates when this changes. Raise the number when `derive` does."""
 METHODS = ("elastic", "local-correlation", "polar-lda", "polar-nlda")
-SHORTLIST = 256
+CLEAR = 1.3
+"""A first score of this many times the cut needs no second look."""
 DOUBT = 100
 """Something that may be no face must pass the cut for a rate this many times lower."""
-
-_lineups: WeakKeyDictionary[Snapshot, Lineup] = WeakKeyDictionary()
 
 
 def derive(crop: Grey) -> tuple[bytes, bytes]:
@@ -62,7 +62,7 @@ def search(
 
         return search_by_paper(snapshot, face, method, top, false_accept)
     look = look_at(face.crop, face.pose_in_crop)
-    return _decide(_lineup(snapshot, look), snapshot.people, face, look, top, false_accept)
+    return _decide(lineups(snapshot, look), snapshot.people, face, look, top, false_accept)
 
 
 def compare(a: Face, b: Face, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> Verdict:
@@ -71,22 +71,17 @@ def compare(a: Face, b: Face, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> 
     if not enrolled.sure:
         return Verdict("no_face", [])
     lineup = Lineup([Entry("", derive(enrolled.crop)[0], enrolled.framing)])
-    return _decide(lineup, 1, probe, look_at(probe.crop, probe.pose_in_crop), 1, false_accept)
-
-
-def _lineup(snapshot: Snapshot, look: Look) -> Lineup:
-    if len(snapshot) > SHORTLIST:
-        return Lineup(snapshot.entries(nearest_codes(snapshot.codes, code_of(look), SHORTLIST)))
-    if snapshot not in _lineups:
-        _lineups[snapshot] = Lineup(snapshot.entries(range(len(snapshot))))
-    return _lineups[snapshot]
+    look = look_at(probe.crop, probe.pose_in_crop)
+    return _decide(repeat(lineup), 1, probe, look, 1, false_accept)
 
 
 def _decide(
-    lineup: Lineup, people: int, face: Face, look: Look, top: int, false_accept: float
+    rounds: Iterator[Lineup], people: int, face: Face, look: Look, top: int, false_accept: float
 ) -> Verdict:
     cut = calibration.cut(false_accept if face.sure else false_accept / DOUBT, people)
-    candidates = lineup.rank(face, look, cut, top)
+    candidates = next(rounds).glance(look)
+    if candidates[0].score < CLEAR * cut or len(candidates) < min(top, people):
+        candidates = next(rounds).scrutinise(face, look, top)
     if candidates[0].score > cut:
-        return Verdict("match", candidates)
-    return Verdict("unknown" if face.sure else "no_face", candidates)
+        return Verdict("match", candidates[:top])
+    return Verdict("unknown" if face.sure else "no_face", candidates[:top])

@@ -1,12 +1,44 @@
-"""The few faces of a large gallery that are worth correlating."""
+"""The faces of a gallery that are worth correlating with a probe."""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from polarface.gallery.lineup import Lineup
+from polarface.gallery.snapshot import Snapshot
+from polarface.matching.looks import Look
+from polarface.matching.templates import CENTRE_BYTES, code_of
 
-def nearest_codes(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> list[int]:
+WHOLE = 256
+"""Up to this many faces, all of them are correlated."""
+GLANCE = 40
+ONE_IN = 400
+"""A second look takes one face in this many, and no fewer than `WHOLE`."""
+
+_whole: WeakKeyDictionary[Snapshot, Lineup] = WeakKeyDictionary()
+_centres: WeakKeyDictionary[Snapshot, NDArray[np.uint8]] = WeakKeyDictionary()
+
+
+def lineups(snapshot: Snapshot, look: Look) -> Iterator[Lineup]:
+    """Yield the faces for a first look, and then those for a second."""
+    if len(snapshot) <= WHOLE:
+        if snapshot not in _whole:
+            _whole[snapshot] = Lineup(snapshot.entries(range(len(snapshot))))
+        yield from [_whole[snapshot]] * 2
+        return
+    if snapshot not in _centres:
+        _centres[snapshot] = np.ascontiguousarray(snapshot.codes[:, :CENTRE_BYTES])
+    code = code_of(look)
+    yield Lineup(snapshot.entries(nearest(_centres[snapshot], code[:CENTRE_BYTES], GLANCE)))
+    count = max(WHOLE, len(snapshot) // ONE_IN)
+    yield Lineup(snapshot.entries(nearest(snapshot.codes, code, count)))
+
+
+def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> list[int]:
     """Return the rows of the `count` codes nearest to `code` by Hamming distance, in row order."""
     import faiss  # slow to import, and small galleries never need it
 
-    _, rows = faiss.knn_hamming(code[None], codes, min(count, len(codes)))
+    _, rows = faiss.knn_hamming(code[None], codes, count)
     return sorted(rows[0].tolist())

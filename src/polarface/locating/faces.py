@@ -14,11 +14,11 @@ from polarface.photos.reading import Photo
 
 CROP_SHAPE = CROP.shape
 
-SURE = 3.0
+SURE = 3.5
 """The log odds from which a face is taken for one on its looks alone."""
 DOUBTFUL = -2.0
 MOST_DOUBTFUL = 2
-CROP_WIDTHS = 2.3, 1.8, 3.2, 4.5
+CROP_WIDTHS = 2.0, 3.0, 1.6, 4.5
 """How many eye distances a cropped picture may span. They are tried in turn."""
 CROP_SIDE = 192
 DARKEST = 8 / 255

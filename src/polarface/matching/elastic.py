@@ -44,8 +44,9 @@ class Band:
 
     def fits(self, cosines: Floats) -> Floats:
         """Return (blocks, faces): the cosine, averaged with its neighbours', at its best shift."""
-        coupled = self._neighbours @ cosines.reshape(len(cosines), -1)
-        return np.maximum(coupled.reshape(cosines.shape).max(axis=1), 0)
+        blocks, shifts, faces = cosines.shape
+        coupled = cosines.reshape(blocks, -1).T @ self._neighbours.T  # with the shifts outermost
+        return coupled.reshape(shifts, faces, blocks).max(axis=0, initial=0).T
 
     def likeness(self, cosines: Floats) -> Floats:
         """Return each face's root mean square fit.

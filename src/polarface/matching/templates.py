@@ -21,7 +21,12 @@ TEMPLATE = np.dtype(
     ]
 )
 Templates: TypeAlias = NDArray[np.void]
-CODE_BYTES = 128
+CODE_BYTES = 160
+CENTRE_BYTES = 64
+"""A code starts with this many bytes for the middle of the face, which say the most."""
+CODE_ORDER = np.argsort(
+    np.pad(np.zeros((8, 4)), ((1, 1), (2, 2)), constant_values=1), None, "stable"
+)
 TEXTURE_WEIGHT, SHAPE_WEIGHT, LIGHT_WEIGHT = 0.25, 0.16, 0.065
 
 
@@ -50,9 +55,9 @@ def likeness(look: Look, templates: Templates, shapes: Floats) -> Floats:
 
 
 def code_of(look: Look) -> NDArray[np.uint8]:
-    """Return the signs of the look's central shape features, for shortlists by Hamming distance."""
-    inner = look.shape[3:-3, 1:-1].reshape(8, 2, 8, 2, SHAPE.channels)
-    return np.packbits(inner.sum(axis=(1, 3)) > 0)
+    """Return the signs of each shape block's features, for shortlists by Hamming distance."""
+    blocks = SHAPE.cut(look.shape).reshape(SHAPE.layout[0], -1, SHAPE.channels)
+    return np.packbits(blocks.sum(axis=1)[CODE_ORDER] > 0)
 
 
 @cache

@@ -63,9 +63,7 @@ def find_photos(sources: Sources) -> list[Found]:
             "Check the path, and that its disk is mounted."
         )
     if found and all(photo.path and not os.path.lexists(photo.path) for photo in found):
-        raise UsageError(
-            f"{found[0].label}: there is no such file or folder. Check the path."
-        )
+        raise UsageError(f"{found[0].label}: there is no such file or folder. Check the path.")
     return found
 
 

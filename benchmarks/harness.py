@@ -1,0 +1,82 @@
+"""Running polarface and its peers on a trial, and printing tables."""
+
+import json
+import subprocess
+from collections.abc import Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sets import WORK, Shot, Trial
+
+from polarface import Recognizer
+
+
+class Outcome(NamedTuple):
+    """For each probe: whether its person came first, and whether they were also accepted."""
+
+    first: NDArray[np.bool_]
+    named: NDArray[np.bool_]
+
+
+def run_polarface(trial: Trial) -> Outcome:
+    """Judge each probe by its first line. A face that was not found is wrong."""
+    with Recognizer() as recognizer:
+        for person, path in trial.gallery:
+            recognizer.enroll(path, person, cropped=trial.cropped)
+        lines = recognizer.identify([shot.path for shot in trial.probes], cropped=trial.cropped)
+    by_path = {line.path: line for line in reversed(lines)}
+    pairs = [(shot.person, by_path[str(shot.path)]) for shot in trial.probes]
+    first = [any(best.name == person for best in line.candidates[:1]) for person, line in pairs]
+    return Outcome(np.array(first), np.array([line.name == person for person, line in pairs]))
+
+
+@cache
+def peers_python() -> Path:
+    """Return the peers' interpreter. Its OpenCV would overwrite ours, and its dlib has BLAS."""
+    prefix = WORK / "peers"
+    python, ready = prefix / "bin" / "python", prefix / "ready"
+    if not ready.exists():
+        create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
+        subprocess.run([*create, "python=3.11", "dlib", "pip"], check=True)
+        wheels = "face_recognition_models", "opencv-contrib-python-headless", "pillow"
+        subprocess.run([python, "-m", "pip", "install", "-q", *wheels, "setuptools<80"], check=True)
+        ready.touch()
+    return python
+
+
+class Peer:
+    """A peer with a gallery enrolled."""
+
+    def __init__(self, name: str, gallery: list[Shot], *flags: str) -> None:
+        self._arguments = name, WORK / f"model-{name}", *flags
+        subprocess.run(self.command("enroll"), input=as_json(gallery), text=True, check=True)
+
+    def command(self, action: str = "identify") -> list[str | Path]:
+        return [peers_python(), Path(__file__).with_name("peers.py"), action, *self._arguments]
+
+    def identify(self, probes: list[Shot]) -> tuple[NDArray[np.bool_], float]:
+        """Return whether each probe's person came first, and the seconds without start-up."""
+        answer = json.loads(
+            subprocess.check_output(self.command(), input=as_json(probes), text=True)
+        )
+        return np.equal(answer["names"], [shot.person for shot in probes]), answer["seconds"]
+
+
+def as_json(shots: list[Shot]) -> str:
+    return json.dumps(shots, default=str)
+
+
+def percent(hits: Iterable[bool], digits: int = 1) -> str:
+    hits = list(hits)
+    return f"{100 * np.mean(hits):.{digits}f}" if hits else ""
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, each row as soon as it is measured."""
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+    print()
