@@ -32,6 +32,7 @@ from polarface.matching.subspace import Doubles, fit_lda, fit_nlda
 MOST_PHOTOS = 2500
 """Fitting takes cubic time, and null-space LDA needs fewer photos than `as_polar` has pixels."""
 _FEW_PEOPLE = 10
+_HEADROOM = 0.2  # steps; the tail starts a little above a score of 0
 _NO_DISTANCE = 1e-6  # so that an enrolled photo's own score is finite
 
 
@@ -65,13 +66,13 @@ class _Method:
         if self.stand_in and people < _FEW_PEOPLE:  # then each person is one more chance
             return self.cut(false_accept / _FEW_PEOPLE, _FEW_PEOPLE)
         rate = false_accept * min(1, people / _FEW_PEOPLE)
-        return -log10(rate) * (self.floor + self.spread / (people - 1) ** 0.7)
+        return (_HEADROOM - log10(rate)) * (self.floor + self.spread / (people - 1) ** 0.7)
 
 
 _METHODS = {
-    "local-correlation": _Method(as_blocks, fit_correlation, 0.17, 1.6, 1, stand_in=0.01),
-    "polar-lda": _Method(as_polar, partial(fit_discriminant, fit_lda), 0.15, 3.2),
-    "polar-nlda": _Method(as_polar, partial(fit_discriminant, fit_nlda), 0.1, 2.0),
+    "local-correlation": _Method(as_blocks, fit_correlation, 0.16, 1.35, 1, stand_in=0.01),
+    "polar-lda": _Method(as_polar, partial(fit_discriminant, fit_lda), 0.14, 2.8),
+    "polar-nlda": _Method(as_polar, partial(fit_discriminant, fit_nlda), 0.095, 1.9),
 }
 
 
