@@ -72,7 +72,7 @@ class _Method:
 _METHODS = {
     "local-correlation": _Method(as_blocks, fit_correlation, 0.16, 1.35, 1, stand_in=0.01),
     "polar-lda": _Method(as_polar, partial(fit_discriminant, fit_lda), 0.14, 2.8),
-    "polar-nlda": _Method(as_polar, partial(fit_discriminant, fit_nlda), 0.095, 1.9),
+    "polar-nlda": _Method(as_polar, partial(fit_discriminant, fit_nlda), 0.095, 2.25),
 }
 
 
