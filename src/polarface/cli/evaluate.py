@@ -1,0 +1,127 @@
+"""``polarface evaluate``."""
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from polarface.cli import options
+from polarface.cli.output import Row, add_format_option, counted, progress, say, write_rows
+
+if TYPE_CHECKING:
+    from polarface.evaluation.figures import Figures
+    from polarface.evaluation.results import Evaluation
+
+_DESCRIPTION = """\
+Measure how well the methods do on your own labelled photos.
+
+PHOTOS is a folder as enroll takes it, or a CSV with the columns path and name.
+Some photos are enrolled, in memory, and the rest are searched for: once with
+their person in the gallery, and once as a stranger. A photo in which no face is
+found counts as a miss. Exits with 1 if any file was unreadable."""
+
+_SETTINGS = (
+    *("probes", "split", "folds", "seed", "methods", "by"),
+    *("cropped", "false_accept", "workers", "scheduler"),
+)
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "evaluate",
+        "measure accuracy on your own photos",
+        _DESCRIPTION,
+        "photos/ --html report.html",
+        "badges/ --probes door/",
+        "labels.csv --folds 5 --method elastic polar-nlda --by camera",
+    )
+    add = parser.add_argument
+    add("photos", metavar="PHOTOS", help="a folder with a subfolder a person, or a labels CSV")
+    add("--probes", metavar="PATH", help="enrol all of PHOTOS, and search for this folder or CSV")
+    add(
+        "--split",
+        metavar="S",
+        help="one-photo (the default: each person's first is enrolled), k-fold, leave-one-out, "
+        "or given (the default with --probes or a CSV column named split)",
+    )
+    add("--folds", metavar="K", type=int, help="split k-fold, into this many (default: 5)")
+    add("--seed", metavar="N", type=int, help="shuffles the photos into folds (default: 0)")
+    add(
+        "--method",
+        dest="methods",
+        metavar="M",
+        nargs="+",
+        action="extend",
+        help="any of elastic (the default), local-correlation, polar-lda and polar-nlda",
+    )
+    add(
+        "--by",
+        metavar="COLUMN",
+        nargs="+",
+        action="extend",
+        help="break the figures down by columns of the CSV, or by name",
+    )
+    add("--json", metavar="FILE", help="write every figure, curve and search to this .json file")
+    add("--html", metavar="FILE", help="write a report with curves and the worst mistakes")
+    options.add_cropped(parser)
+    options.add_false_accept(parser)
+    options.add_workers(parser)
+    add_format_option(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # This sets up BLAS and Dask's logging as for every other command, so it precedes the imports.
+    with options.open_recognizer(arguments):
+        from polarface.evaluation.evaluating import evaluate
+        from polarface.evaluation.saving import check_destination
+
+        for path, suffixes in (arguments.json, (".json",)), (arguments.html, (".html", ".htm")):
+            if path is not None:
+                check_destination(path, suffixes)
+        settings = options.given(arguments, *_SETTINGS)
+        evaluation = evaluate(arguments.photos, progress=progress, **settings)
+
+    _say_what_was_measured(evaluation, arguments.format)
+    try:
+        if arguments.json:
+            evaluation.save_json(arguments.json)
+        if arguments.html:
+            evaluation.save_html(arguments.html)
+    finally:  # neither a full disk nor a closed pipe should lose both forms of a long run
+        rows = list(_rows(evaluation, arguments.format))
+        write_rows(rows, list(rows[0]), arguments.format)
+    return 1 if any(each.status == "unreadable" for each in evaluation.failures) else 0
+
+
+def _say_what_was_measured(evaluation: "Evaluation", form: str) -> None:
+    for failure in evaluation.failures:
+        if failure.status == "unreadable":
+            say(failure.message)
+    if copies := evaluation.copies:
+        left_out = counted(len(copies), "exact copy", "exact copies")
+        say(f"Left out {left_out}, such as {copies[0][0]} (of {copies[0][1]}).")
+    if unenrolled := [each.path for each in evaluation.failures if each.to_enrol]:
+        faceless = counted(len(unenrolled), "photo")
+        say(f"Found no face to enrol in {faceless}, such as {unenrolled[0]}.")
+    people = counted(evaluation.people, "person", "people")
+    photos = counted(len(evaluation.photos), "photo")
+    unit = " Rates are in per cent." if form == "table" else ""
+    say(f"{photos} of {people}, split {evaluation.split}.{unit}")
+
+
+def _rows(evaluation: "Evaluation", form: str) -> Iterator[Row]:
+    from polarface.evaluation.columns import as_numbers, as_text
+
+    groups: list[tuple[Row, dict[str, Figures]]] = [
+        ({"by": None, "group": None} if evaluation.by else {}, evaluation.figures),
+        *(
+            ({"by": column, "group": value}, by_method)
+            for column in evaluation.by
+            for value, by_method in evaluation.breakdown(column).items()
+        ),
+    ]
+    for group, by_method in groups:
+        for method, figures in by_method.items():
+            cells = as_text(figures) if form == "table" else as_numbers(figures)
+            yield {**group, "method": method, **cells}

@@ -1,0 +1,118 @@
+"""An evaluation as one HTML page that needs no other file."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from html import escape
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from polarface.arrays import Grey
+from polarface.errors import PhotoError
+from polarface.evaluation.attempts import Attempt
+from polarface.evaluation.charts import charts
+from polarface.evaluation.columns import as_text
+from polarface.evaluation.mistakes import SHOWN, enrolled_photo, mistakes
+from polarface.evaluation.results import Evaluation, Failure
+from polarface.evaluation.viewing import brightened, overview
+from polarface.photos.reading import Photo
+
+_PAGE = Path(__file__).with_name("report.html")
+_FAILURES_SHOWN = 12
+
+
+def report(evaluation: Evaluation) -> str:
+    """Return the page. All of the user's text passes through `escape`."""
+    head, _, foot = _PAGE.read_text(encoding="utf-8").partition("<!-- findings -->")
+    return head + "\n".join(_findings(evaluation)) + foot
+
+
+def _findings(evaluation: Evaluation) -> Iterator[str]:
+    yield (
+        f"<p>{len(evaluation.photos):,} photos of {evaluation.people:,} people, split "
+        f"{evaluation.split}, at a false-accept rate of {100 * evaluation.false_accept:g}%. "
+        f"Exact copies left out: {len(evaluation.copies):,}. Rates are in per cent.</p>"
+    )
+    yield _table({"method": method, **as_text(each)} for method, each in evaluation.figures.items())
+    yield _row(
+        f"<figure><figcaption>{title}</figcaption>{_image(svg, 'svg+xml', title)}</figure>"
+        for title, svg in charts(evaluation.figures).items()
+    )
+    for column in evaluation.by:
+        yield f"<h2>By {escape(column)}</h2>"
+        yield _table(
+            {"group": value, "method": method, **as_text(figures)}
+            for value, by_method in evaluation.breakdown(column).items()
+            for method, figures in by_method.items()
+        )
+    for method, attempts in evaluation.attempts.items():
+        kinds = mistakes(attempts)
+        yield f"<h2>{'Worst' if kinds else 'No'} mistakes of {method}</h2>"
+        for kind, found in kinds.items():
+            yield f"<h3>{kind} {_count(len(found), SHOWN)}</h3>"
+            yield _row(_mistake(evaluation, attempt) for attempt in found[:SHOWN])
+    if failures := evaluation.failures:
+        yield f"<h2>Photos without a sure face {_count(len(failures), _FAILURES_SHOWN)}</h2>"
+        yield _row(map(_failure, failures[:_FAILURES_SHOWN]))
+
+
+def _table(rows: Iterable[Mapping[str, str]]) -> str:
+    listed = list(rows)
+    lines = [("th", list(listed[0])), *(("td", list(row.values())) for row in listed)]
+    body = "".join(
+        "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        for tag, cells in lines
+    )
+    return f'<div class="scroll"><table>{body}</table></div>'
+
+
+def _mistake(evaluation: Evaluation, attempt: Attempt) -> str:
+    shown = [
+        (attempt.photo, "probe"),
+        (enrolled_photo(evaluation, attempt, attempt.leader), "first"),
+    ]
+    if attempt.rank > 1:
+        shown.append((enrolled_photo(evaluation, attempt, attempt.name), "own"))
+    faces = [
+        _picture(face.crop, f"{part}: {evaluation.photos[row].name}")
+        for row, part in shown
+        if row is not None and (face := evaluation.samples[row].face)
+    ]
+    path = evaluation.photos[attempt.photo].photo.label
+    return _card(faces, f"{attempt.status}, score {attempt.top_score:.3f}", path)
+
+
+def _failure(failure: Failure) -> str:
+    try:
+        pictures = [_picture(overview(Photo(failure.path), 160)[0], failure.name)]
+    except PhotoError:
+        pictures = []
+    status = failure.status + (", so not enrolled" if failure.to_enrol else "")
+    return _card(pictures, status, failure.path if pictures else failure.message)
+
+
+def _card(pictures: list[str], verdict: str, note: str) -> str:
+    return f"<article>{_row(pictures)}<b>{verdict}</b><small>{escape(note)}</small></article>"
+
+
+def _picture(grey: Grey, caption: str) -> str:
+    jpeg = BytesIO()
+    Image.fromarray(np.rint(255 * brightened(grey)).astype(np.uint8)).save(jpeg, "JPEG", quality=85)
+    image = _image(jpeg.getvalue(), "jpeg", caption)
+    return f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>"
+
+
+def _image(content: bytes, kind: str, title: str) -> str:
+    return (
+        f'<img alt="{escape(title)}" src="data:image/{kind};base64,{b64encode(content).decode()}">'
+    )
+
+
+def _row(parts: Iterable[str]) -> str:
+    return f'<div class="row">{"".join(parts)}</div>'
+
+
+def _count(found: int, shown: int) -> str:
+    return f"<small>({found:,}{f'; {shown} shown' if found > shown else ''})</small>"

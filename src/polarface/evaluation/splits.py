@@ -1,0 +1,96 @@
+"""Which photos are enrolled, and which are searched for among them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarface.errors import UsageError
+from polarface.evaluation.labels import Labelled
+
+Split: TypeAlias = Literal["one-photo", "k-fold", "leave-one-out", "given"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+Numbers: TypeAlias = NDArray[np.intp]
+
+ALWAYS_ENROLLED = -1
+_GROUPS = 10  # people are left out a tenth at a time, which bounds the number of galleries to fit
+
+
+class Round(NamedTuple):
+    """One gallery, and the photos that are searched for in it."""
+
+    enrolled: Numbers
+    known: list[int]
+    """Probes whose person the split puts in this gallery."""
+    strangers: list[int]
+
+
+def assign_folds(photos: Sequence[Labelled], split: Split, folds: int, seed: int) -> Numbers:
+    """Return the fold in which each photo is a probe. It is enrolled in all the others."""
+    if split == "given":
+        return np.array([0 if is_probe(photo) else ALWAYS_ENROLLED for photo in photos])
+    if split == "leave-one-out":
+        return np.arange(len(photos))
+    people = _people(photos)
+    assigned = np.zeros(len(photos), np.intp)
+    if split == "one-photo":
+        assigned[np.unique(people, return_index=True)[1]] = ALWAYS_ENROLLED
+    else:  # dealt out person by person, so that each is spread evenly over the folds
+        shuffled = np.random.default_rng(seed).permutation(len(photos))
+        assigned[np.lexsort((shuffled, people))] = np.arange(len(photos)) % min(folds, len(photos))
+    return assigned
+
+
+def is_probe(photo: Labelled) -> bool:
+    """Read a photo's part in a given split."""
+    part = photo.columns.get("split")
+    if part is None:
+        raise UsageError("A given split needs --probes, or a CSV with a column named split.")
+    if part.casefold() not in ("gallery", "probe", "train", "test"):
+        raise UsageError(
+            f"{photo.photo.label}: its split is {part!r}. Write gallery or probe, or choose "
+            "another --split."
+        )
+    return part.casefold() in ("probe", "test")
+
+
+class Rounds:
+    """The galleries that search for each probe twice: with its person, and without.
+
+    A score is a margin over rivals, so what a stranger would score cannot be read off a search
+    that had the person in it. Rounds are made as they are needed, as there may be one a photo.
+    """
+
+    def __init__(self, photos: Sequence[Labelled], assigned: Numbers) -> None:
+        self._photos = len(photos)
+        self._probes: dict[bytes, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        people = _people(photos)
+        groups = people % _GROUPS
+        for fold in np.unique(assigned[assigned != ALWAYS_ENROLLED]):
+            enrolled = assigned != fold
+            is_known = ~enrolled & np.isin(people, people[enrolled])
+            self._add(enrolled, known=is_known, strangers=~enrolled & ~is_known)
+            for group in np.unique(groups[is_known]):
+                left_out = groups == group
+                self._add(enrolled & ~left_out, np.zeros_like(is_known), is_known & left_out)
+        self.known = sum(len(known) for known, _ in self._probes.values())
+        self.searches = self.known + sum(len(others) for _, others in self._probes.values())
+
+    def __iter__(self) -> Iterator[Round]:
+        for packed, probes in self._probes.items():
+            enrolled = np.unpackbits(np.frombuffer(packed, np.uint8), count=self._photos)
+            yield Round(np.flatnonzero(enrolled), *probes)
+
+    def _add(
+        self, enrolled: NDArray[np.bool_], known: NDArray[np.bool_], strangers: NDArray[np.bool_]
+    ) -> None:
+        if enrolled.any():
+            probes = self._probes[np.packbits(enrolled).tobytes()]
+            for rows, added in zip(probes, (known, strangers), strict=True):
+                rows += np.flatnonzero(added).tolist()
+
+
+def _people(photos: Sequence[Labelled]) -> Numbers:
+    return np.unique([photo.name for photo in photos], return_inverse=True)[1]
