@@ -15,6 +15,9 @@ if TYPE_CHECKING:
         PolarfaceError,
         UsageError,
     )
+    from polarface.evaluation.evaluating import evaluate
+    from polarface.evaluation.explaining import Explanation, explain
+    from polarface.evaluation.results import Evaluation
     from polarface.gallery.search import Candidate
     from polarface.imaging.polar import from_polar, to_polar
     from polarface.imaging.symmetry import compensate_symmetry
@@ -31,6 +34,9 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "errors": "ClusterError DamagedGalleryError GalleryError PhotoError PolarfaceError UsageError",
+    "evaluation.evaluating": "evaluate",
+    "evaluation.explaining": "Explanation explain",
+    "evaluation.results": "Evaluation",
     "gallery.search": "Candidate",
     "imaging.polar": "from_polar to_polar",
     "imaging.symmetry": "compensate_symmetry",
@@ -47,6 +53,8 @@ __all__ = [
     "Edit",
     "EnrolledPhoto",
     "Enrolment",
+    "Evaluation",
+    "Explanation",
     "GalleryError",
     "Identification",
     "PhotoError",
@@ -55,6 +63,8 @@ __all__ = [
     "UsageError",
     "Verification",
     "compensate_symmetry",
+    "evaluate",
+    "explain",
     "from_polar",
     "local_correlation",
     "read_grey",

@@ -13,11 +13,11 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 
-from polarface.cli import demo, enroll, identify, people, reproduce
+from polarface.cli import demo, enroll, evaluate, explain, identify, people, reproduce
 from polarface.cli.output import say
 from polarface.errors import PolarfaceError
 
-_GROUPS = (demo, enroll, identify, people, reproduce)
+_GROUPS = (demo, enroll, identify, people, explain, evaluate, reproduce)
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130  # as a shell reports SIGINT

@@ -1,0 +1,79 @@
+import json
+import os
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from polarface import Recognizer, explain, read_grey
+from polarface.cli import main
+
+
+@pytest.fixture
+def gallery(album):
+    with Recognizer(album.parent / "people.gallery", workers=1) as recognizer:
+        recognizer.enroll(album)
+        yield recognizer
+
+
+def test_each_face_is_explained_as_identify_names_it(gallery, album):
+    pair = np.hstack([read_grey(album / "ann/1.png"), read_grey(album / "cat/2.png")])
+
+    explained = [explain(gallery, pair, face=number) for number in (1, 2)]
+
+    assert [each.result for each in explained] == gallery.identify(pair, top=2)
+    assert {each.result.name for each in explained} == {"ann", "cat"}
+    for each in explained:
+        best, runner_up = each.comparisons
+        assert best.blocks.mean() > runner_up.blocks.mean()
+
+
+def test_the_blocks_show_where_the_face_differs_from_its_most_alike_photo(gallery, album):
+    photo = read_grey(album / "bob/2.png")
+    whole = explain(gallery, photo)
+    x, y = map(round, whole.face.pose.point(0, 0.4))
+    photo[y:, x:] = photo[y:, x:].mean()
+
+    loss = whole.comparisons[0].blocks - explain(gallery, photo).comparisons[0].blocks
+
+    np.testing.assert_allclose(whole.comparisons[0].crop, whole.face.crop, atol=1e-4)
+    assert loss[-2:, -2:].mean() > max(loss[:2].mean(), loss[-2:, :2].mean()) + 0.1
+
+
+@pytest.mark.parametrize(("person", "status"), [(1, "match"), (None, "no_face")])
+def test_the_command_draws_a_private_picture(
+    tmp_path, portrait, capsys, monkeypatch, person, status
+):
+    monkeypatch.chdir(tmp_path)
+    with Recognizer("one.gallery") as alone:
+        alone.enroll(portrait(tmp_path / "badge.png", 1), "$\\nosuch$ 李")
+    portrait(tmp_path / "door.png", person, seed=1)
+
+    assert main(["explain", "one.gallery", "door.png", "--format", "json"]) == 0
+
+    row = json.loads(capsys.readouterr().out)
+    assert (row["status"], row["picture"]) == (status, "door.explained.png")
+    with Image.open(row["picture"]) as picture:
+        red, _, blue = np.asarray(picture.convert("RGB"), int).T
+    assert (red - blue > 200).any() == (status == "match")  # the marks on a face are orange
+    if os.name == "posix":
+        assert (tmp_path / row["picture"]).stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("none.gallery album/ann/0.png", "none.gallery"),
+        ("people.gallery album", "this is a folder"),
+        ("people.gallery people.gallery", "people.gallery"),
+        ("people.gallery album/ann/0.png --face 2", "no face 2"),
+        ("people.gallery album/ann/0.png -o album/ann/0.png", "overwrite the input"),
+    ],
+)
+def test_a_bad_request_writes_nothing(gallery, tmp_path, capsys, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+
+    assert main(["explain", *arguments.split()]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["album", "people.gallery"]
