@@ -12,7 +12,7 @@ PEERS = {"dlib": "dlib", "LBPH": "LBPHFace", "Fisherfaces": "FisherFace", "Eigen
 
 
 def peer_flags(name: str, trial: Trial) -> list[str]:
-    """Return the help that a peer gets: equalised hard light, and the alignment where it is known."""
+    """Return a peer's help: hard light is equalised, and aligned crops need no landmarks."""
     flags = {
         "--cropped": trial.cropped,
         "--aligned": name.startswith("crops"),

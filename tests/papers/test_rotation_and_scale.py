@@ -1,9 +1,6 @@
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
-
 import cv2
 import numpy as np
+import paper_steps
 import pytest
 
 from polarface.imaging.polar import to_polar
@@ -14,13 +11,6 @@ from polarface.locating.scale import SCALES, estimate_scale, scale_correlations
 POLE = (60, 60)
 
 
-@pytest.fixture(scope="module")
-def steps():
-    """The benchmark, which holds the literal loops."""
-    path = Path(__file__).parents[2] / "benchmarks" / "paper_steps.py"
-    return SimpleNamespace(**runpy.run_path(str(path)))
-
-
 def symmetric(seed=0, degrees=0, scale=1):
     noise = cv2.GaussianBlur(np.random.default_rng(seed).random((121, 121), np.float32), (0, 0), 2)
     move = cv2.getRotationMatrix2D(POLE, degrees, scale)
@@ -29,25 +19,25 @@ def symmetric(seed=0, degrees=0, scale=1):
 
 
 @pytest.mark.parametrize("rounds", [1, 3])
-def test_algorithm_1_equals_the_literal_loop(steps, rounds):
-    polars = to_polar(steps.pictures(10), (40, 50), 30)
+def test_algorithm_1_equals_the_literal_loop(rounds):
+    polars = to_polar(paper_steps.pictures(10), (40, 50), 30)
 
-    expected = [steps.literal_rotation(polar, rounds=rounds) for polar in polars]
+    expected = [paper_steps.literal_rotation(polar, rounds=rounds) for polar in polars]
 
     np.testing.assert_array_equal(estimate_rotation(polars, rounds=rounds), expected)
     assert len(set(expected)) > 5
 
 
-def test_algorithm_2_equals_the_literal_loop(steps):
-    *means, target = to_polar(steps.pictures(4), (40, 50), 40, rays=90)
-    expected = steps.literal_scale(target, np.array(means))
+def test_algorithm_2_equals_the_literal_loop():
+    *means, target = to_polar(paper_steps.pictures(4), (40, 50), 40, rays=90)
+    expected = paper_steps.literal_scale(target, np.array(means))
     person, scale = np.unravel_index(expected.argmax(), expected.shape)
 
     np.testing.assert_allclose(scale_correlations(target, means), expected, atol=1e-4)
     assert estimate_scale(target, means) == (person, SCALES[scale])
 
 
-def test_each_step_is_as_fast_as_promised(steps):
+def test_each_step_is_as_fast_as_promised():
     assert steps.time_polar("cubic", count=16).ratio > 10
     assert steps.time_rotation(count=16).ratio > 20
     assert steps.time_scale(count=2).ratio > 20

@@ -1,6 +1,5 @@
 """The detector: for each cell of a picture, whether a face's pole is near, and its rough pose."""
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn

@@ -27,7 +27,8 @@ class Lineup:
         self.entries = entries
         self.names = list(dict.fromkeys(entry.name for entry in entries))
         self.templates = np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
-        if len(self.names) < ENOUGH_RIVALS:
+        self.with_cohort = len(self.names) < ENOUGH_RIVALS
+        if self.with_cohort:
             self.templates = np.concatenate([self.templates, cohort()])
         numbers = {name: number for number, name in enumerate(self.names)}
         self.people = np.array([numbers[entry.name] for entry in entries])
@@ -35,14 +36,15 @@ class Lineup:
 
     def glance(self, look: Look) -> list[Candidate]:
         """Return the likeliest few people, at one pose."""
-        return self._candidates(self._likeness(look, FINALISTS))
+        return self._candidates(self._likeness(look, FINALISTS), look)
 
     def scrutinise(self, face: Face, look: Look, top: int) -> list[Candidate]:
         """Return at least the `top` likeliest people, each at the pose that suits them best."""
         best = self._likeness(look, max(MORE_FINALISTS, top))
-        for other in other_looks(face, self.entries[best[: len(self.entries)].argmax()]):
+        leader = self.entries[int(best[: len(self.entries)].argmax())]
+        for other in *as_given(face, leader), *rescaled(face):
             best = np.maximum(best, self._likeness(other, FINALISTS))
-        return self._candidates(best)
+        return self._candidates(best, look)
 
     def _likeness(self, look: Look, people: int) -> Floats:
         """Return the likeness of the faces nearest in shape, and minus infinity for the rest."""
@@ -62,20 +64,26 @@ class Lineup:
         rivals = enrolled + np.argsort(-shapes[enrolled:])[: calibration.RIVALS]
         return np.concatenate([*(rows[:PHOTOS_EACH] for rows in chosen.values()), rivals])
 
-    def _candidates(self, likenesses: Floats) -> list[Candidate]:
+    def _candidates(self, likenesses: Floats, look: Look) -> list[Candidate]:
         enrolled, made_up = np.split(likenesses, [len(self.entries)])
         best = np.full(len(self.names), -np.inf, np.float32)
         np.maximum.at(best, self.people, enrolled)
-        scores = calibration.scores(best - self.handicaps, made_up)
+        best -= self.handicaps
+        leader = self.templates[np.argmax(enrolled - self.handicaps[self.people])]
+        scores = calibration.scores(best, made_up, float(np.std(leader["light"] - look.light)))
         ranked = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
         return [Candidate(self.names[person], float(scores[person])) for person in ranked]
 
 
-def other_looks(face: Face, leader: Entry) -> Iterator[Look]:
-    """Yield the looks that the face has if the pose that was found is wrong."""
+def as_given(face: Face, leader: Entry) -> Iterator[Look]:
+    """Yield the look of a cropped picture that was framed just as the leader's was."""
     if face.picture is not None and leader.framing is not None:
         given = face.framed_as(leader.framing)
         yield look_at(given.crop, given.pose_in_crop)
+
+
+def rescaled(face: Face) -> Iterator[Look]:
+    """Yield the looks at other scales. Of all the pose, the scale is the least certain."""
     pose = face.pose_in_crop
     for zoom in 0.93, 1.07:
         yield look_at(face.crop, pose.then(Pose(0, 0, zoom, 0, pose.yaw)))

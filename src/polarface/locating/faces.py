@@ -14,7 +14,7 @@ from polarface.photos.reading import Photo
 
 CROP_SHAPE = CROP.shape
 
-SURE = 3.5
+SURE = 5.5
 """The log odds from which a face is taken for one on its looks alone."""
 DOUBTFUL = -2.0
 MOST_DOUBTFUL = 2

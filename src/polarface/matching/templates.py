@@ -27,7 +27,8 @@ CENTRE_BYTES = 64
 CODE_ORDER = np.argsort(
     np.pad(np.zeros((8, 4)), ((1, 1), (2, 2)), constant_values=1), None, "stable"
 )
-TEXTURE_WEIGHT, SHAPE_WEIGHT, LIGHT_WEIGHT = 0.25, 0.16, 0.065
+TEXTURE_WEIGHT, SHAPE_WEIGHT = 0.25, 0.1
+"""They put a photo's score with itself near 1."""
 
 
 def make_template(look: Look) -> Templates:
@@ -41,7 +42,8 @@ def make_template(look: Look) -> Templates:
 
 def shape_likeness(look: Look, templates: Templates) -> Floats:
     """Return how like each template the look is in shape, from 0 to 1. This is the quick part."""
-    return SHAPE.likeness(SHAPE.cosines(look.shape, templates["shape"].astype(np.float32))) / LEVELS
+    cosines = SHAPE.cosines(look.shape, templates["shape"].astype(np.float32))
+    return SHAPE.likeness(cosines) / np.float32(LEVELS)
 
 
 def likeness(look: Look, templates: Templates, shapes: Floats) -> Floats:
@@ -49,9 +51,7 @@ def likeness(look: Look, templates: Templates, shapes: Floats) -> Floats:
     cosines = TEXTURE.cosines(look.texture, templates["texture"].astype(np.float32))
     # Blurred faces correlate well by chance. Against all shifts, the best one shows what is real.
     texture = TEXTURE.likeness(cosines) / (root_mean_square(cosines) + 1e-3)
-    # Strangers who are lit alike share their shadows.
-    same_light = np.exp(-2 * root_mean_square((templates["light"] - look.light).T))
-    return TEXTURE_WEIGHT * texture + SHAPE_WEIGHT * shapes - LIGHT_WEIGHT * same_light
+    return np.float32(TEXTURE_WEIGHT) * texture + np.float32(SHAPE_WEIGHT) * shapes
 
 
 def code_of(look: Look) -> NDArray[np.uint8]:

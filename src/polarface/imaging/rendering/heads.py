@@ -1,6 +1,7 @@
 """Made-up heads: a height field and its albedo, drawn in face coordinates."""
 
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ from polarface.arrays import Floats
 from polarface.imaging.pose import EYE_LINE, NOSE_BASE, Window
 
 CANVAS = Window(160, 208, 48)
+Field: TypeAlias = NDArray[Any]
+"""A value at each point of the canvas."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ def make_head(person: int, expression: int = 0) -> Head:
     return Head(sketch.albedo, sketch.depth, sketch.mask)
 
 
-def blur(picture: NDArray[np.generic], sigma: float) -> Floats:
+def blur(picture: Field, sigma: float) -> Floats:
     """Return the picture under a Gaussian blur."""
     return np.asarray(cv2.GaussianBlur(np.asarray(picture, np.float32), (0, 0), sigma), np.float32)
 
@@ -49,11 +52,11 @@ def smooth_noise(rng: Generator, shape: tuple[int, ...], grain: float) -> Floats
     return np.asarray(cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC), np.float32)
 
 
-def _bump(x: Floats, y: Floats, width: float | Floats, height: float | Floats) -> Floats:
+def _bump(x: Field, y: Field, width: float, height: float | Field) -> Field:
     return np.exp(-np.minimum((x / width) ** 2 + (y / height) ** 2, 30))
 
 
-def _inside(margin: Floats, softness: float = 0.02) -> Floats:
+def _inside(margin: Field, softness: float = 0.02) -> Field:
     """Return 1 where `margin` is positive and 0 elsewhere, with a soft edge."""
     return np.clip(0.5 + margin / softness, 0, 1)
 
@@ -96,7 +99,7 @@ class _Sketch:
     def noise(self, grain: float) -> Floats:
         return smooth_noise(self.rng, CANVAS.shape, grain)
 
-    def paint(self, cover: Floats, tone: float | Floats) -> None:
+    def paint(self, cover: Field, tone: float | Field) -> None:
         self.albedo += cover * (tone - self.albedo)
 
     def add_nose(self) -> None:

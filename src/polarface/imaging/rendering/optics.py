@@ -50,9 +50,8 @@ def turning_map(depth: Floats, yaw: float) -> tuple[Floats, Floats]:
     x, _ = CANVAS.grid()
     # What the turn would fold behind the nose or the cheek is squeezed to nothing.
     moved = np.maximum.accumulate(x * cos(radians(yaw)) + depth * sin(radians(yaw)), axis=1)
-    rows, columns = np.indices(depth.shape, dtype=np.float32)
-    shown = [np.interp(x[0], row, columns[0]) for row in moved]
-    return np.array(shown, np.float32), rows
+    shown = [np.interp(x[0], row, np.arange(CANVAS.width)) for row in moved]
+    return np.array(shown, np.float32), np.indices(depth.shape, dtype=np.float32)[0]
 
 
 def turn(layers: Floats, depth: Floats, yaw: float) -> Floats:
