@@ -33,9 +33,10 @@ def stages() -> Iterator[tuple[str, list[tuple[object, str, object]]]]:
     yield "Undoing the yaw", [(looks, "sample_frontal", unturned)]
     yield "Blocks moving together", texture(coupling=0)
     yield "Turning down common patterns", [(templates, "_common_patterns", lambda: patterns)]
+    yield "Measuring against chance", [(templates, "against_chance", lambda c: c / 25)]
     yield "Shape, from the score", [(templates, "SHAPE_WEIGHT", 0)]
     yield "The frame as given", [(lineup, "as_given", lambda face, leader: [])]
-    yield "Other scales", [(lineup, "rescaled", lambda face: [])]
+    yield "Nearby scales and yaws", [(lineup, "nearby", lambda face: [])]
     yield "The second look", [(search, "CLEAR", -np.inf)]
 
 

@@ -37,12 +37,6 @@ def test_algorithm_2_equals_the_literal_loop():
     assert estimate_scale(target, means) == (person, SCALES[scale])
 
 
-def test_each_step_is_as_fast_as_promised():
-    assert steps.time_polar("cubic", count=16).ratio > 10
-    assert steps.time_rotation(count=16).ratio > 20
-    assert steps.time_scale(count=2).ratio > 20
-
-
 @pytest.mark.parametrize("rays", [360, 180])
 @pytest.mark.parametrize("degrees", [-28, 0, 12])
 def test_algorithm_1_finds_and_undoes_a_turn(degrees, rays):

@@ -42,7 +42,7 @@ class Lineup:
         """Return at least the `top` likeliest people, each at the pose that suits them best."""
         best = self._likeness(look, max(MORE_FINALISTS, top))
         leader = self.entries[int(best[: len(self.entries)].argmax())]
-        for other in *as_given(face, leader), *rescaled(face):
+        for other in *as_given(face, leader), *nearby(face):
             best = np.maximum(best, self._likeness(other, FINALISTS))
         return self._candidates(best, look)
 
@@ -82,8 +82,8 @@ def as_given(face: Face, leader: Entry) -> Iterator[Look]:
         yield look_at(given.crop, given.pose_in_crop)
 
 
-def rescaled(face: Face) -> Iterator[Look]:
-    """Yield the looks at other scales. Of all the pose, the scale is the least certain."""
+def nearby(face: Face) -> Iterator[Look]:
+    """Yield the looks at other scales and yaws, which are the least certain parts of a pose."""
     pose = face.pose_in_crop
-    for zoom in 0.93, 1.07:
-        yield look_at(face.crop, pose.then(Pose(0, 0, zoom, 0, pose.yaw)))
+    for zoom, turn in (0.93, 0), (1.07, 0), (1, -9), (1, 9):
+        yield look_at(face.crop, pose.then(Pose(0, 0, zoom, 0, pose.yaw + turn)))

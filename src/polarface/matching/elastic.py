@@ -53,7 +53,7 @@ class Band:
 
         Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile.
         """
-        return root_mean_square(self.fits(cosines))
+        return np.sqrt(np.square(self.fits(cosines)).mean(axis=0))
 
     @cached_property
     def _neighbours(self) -> Floats:
@@ -83,7 +83,10 @@ class Band:
         return blocks, np.sqrt(np.vecdot(blocks, blocks) + 1e-6)
 
 
-def root_mean_square(values: Floats) -> Floats:
-    """Return the root mean square over all axes but the last."""
-    values = values.reshape(-1, values.shape[-1])
-    return np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
+def against_chance(cosines: Floats) -> Floats:
+    """Return the cosines in units of their spread over all shifts, in that block and overall.
+
+    Blurred faces and straight edges correlate well with anything, but then at every shift.
+    """
+    power = np.einsum("bsf,bsf->bf", cosines, cosines) / cosines.shape[1]
+    return cosines / np.sqrt((power + power.mean(axis=0)) / 2 + 1e-6)[:, None]

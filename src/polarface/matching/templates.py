@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats
-from polarface.matching.elastic import root_mean_square
+from polarface.matching.elastic import against_chance
 from polarface.matching.looks import SHAPE, TEXTURE, Look
 from polarface.networks import FITTED
 
@@ -49,8 +49,7 @@ def shape_likeness(look: Look, templates: Templates) -> Floats:
 def likeness(look: Look, templates: Templates, shapes: Floats) -> Floats:
     """Return how like each template the look is, given their `shape_likeness`."""
     cosines = TEXTURE.cosines(look.texture, templates["texture"].astype(np.float32))
-    # Blurred faces correlate well by chance. Against all shifts, the best one shows what is real.
-    texture = TEXTURE.likeness(cosines) / (root_mean_square(cosines) + 1e-3)
+    texture = TEXTURE.likeness(against_chance(cosines))
     return np.float32(TEXTURE_WEIGHT) * texture + np.float32(SHAPE_WEIGHT) * shapes
 
 
