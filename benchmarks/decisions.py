@@ -51,7 +51,7 @@ def strangers_verdicts(case: Case, searches: int, seed: int = 0) -> list[Verdict
 
 def cases(sets: Sets) -> Iterator[Case]:
     strangers = sets.strangers()
-    for people in 1, 10, 100, 1000:
+    for people in 1, 10, 30, 100, 1000:
         yield Case("`strangers`", strangers, strangers, True, people)
     # Unrelated faces under one name give a stranger more chances than one person's photos do.
     grouped = [Shot(str(number // 10), shot.path) for number, shot in enumerate(strangers)]

@@ -40,7 +40,7 @@ def peers_python() -> Path:
     python, ready = prefix / "bin" / "python", prefix / "ready"
     if not ready.exists():
         create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
-        subprocess.run([*create, "python=3.11", "dlib", "pip"], check=True)
+        subprocess.run([*create, "python=3.11", "dlib=20.*=cpu*", "pip"], check=True)
         wheels = "face_recognition_models", "opencv-contrib-python-headless", "pillow"
         subprocess.run([python, "-m", "pip", "install", "-q", *wheels, "setuptools<80"], check=True)
         ready.touch()

@@ -24,7 +24,9 @@ from timing import POLARFACE, Cost, call_cost, command_cost, one_core, seconds_o
 
 from polarface import Recognizer
 from polarface.gallery.search import search
+from polarface.gallery.shortlist import GLANCE, nearest
 from polarface.imaging.rendering import render_photo
+from polarface.matching.templates import CENTRE_BYTES
 
 Row = list[object]
 
@@ -87,6 +89,9 @@ def search_rows(sets: Sets, size: int) -> Iterator[Row]:
             ("a stranger, median", median(seconds(sets["orl"].gallery[:20], True))),
         ):
             yield row(f"One search of {size:,}: {work}", Cost(cost), "faiss flat", theirs)
+        centres = np.ascontiguousarray(snapshot.codes[:, :CENTRE_BYTES])
+        scan = call_cost(partial(nearest, centres, centres[0], GLANCE), 31)
+        yield row(f"One search of {size:,}: its scan alone", scan, "faiss flat", theirs)
 
 
 def crowd_rows(sets: Sets, sizes: list[int]) -> Iterator[Row]:

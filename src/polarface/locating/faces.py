@@ -17,6 +17,8 @@ CROP_SHAPE = CROP.shape
 SURE = 5.5
 """The log odds from which a face is taken for one on its looks alone."""
 DOUBTFUL = -2.0
+PROMISING = 2.0
+"""Below these odds from the detector, the aligner cannot make a face sure."""
 MOST_DOUBTFUL = 2
 CROP_WIDTHS = 2.0, 3.0, 1.6, 4.5
 """How many eye distances a cropped picture may span. They are tried in turn."""
@@ -32,6 +34,7 @@ class Face:
     pose: Pose
     confidence: float
     """The log odds that this is a face."""
+    photo_size: tuple[int, int]
     picture: Grey | None = None
     """The cropped picture that it came from, in which other poses can be tried."""
     framing: tuple[float, ...] | None = None
@@ -43,10 +46,11 @@ class Face:
 
     @property
     def box(self) -> tuple[int, int, int, int]:
-        """(x, y, width, height), from the brows to the chin. It may reach beyond the photo."""
-        width, height = 2.2 * self.pose.unit, 2.5 * self.pose.unit
-        left, top = self.pose.x - width / 2, self.pose.y - height / 2
-        return round(left), round(top), round(width), round(height)
+        """(x, y, width, height), from the forehead to the chin, as far as the photo goes."""
+        reach = np.multiply((1.1, 1.25), self.pose.unit)
+        corners = np.rint([self.pose.pole - reach, self.pose.pole + reach])
+        left, top, right, bottom = corners.clip(0, self.photo_size).astype(int).ravel().tolist()
+        return left, top, right - left, bottom - top
 
     @property
     def pose_in_crop(self) -> Pose:
@@ -95,7 +99,8 @@ def _cropped_face(photo: Photo) -> list[Face]:
     pose, odds = max(tries, key=lambda each: each[1], default=(CROP.pose, -np.inf))
     shares = (pose.x + 0.5) / width, (pose.y + 0.5) / height, pose.unit / side
     framing = *shares, pose.rotation, pose.yaw
-    return [Face(sample(picture, pose, CROP), pose.resized(shrink), odds, picture, framing)]
+    crop = sample(picture, pose, CROP)
+    return [Face(crop, pose.resized(shrink), odds, photo.size, picture, framing)]
 
 
 def _detected_faces(photo: Photo) -> list[Face]:
@@ -106,12 +111,17 @@ def _detected_faces(photo: Photo) -> list[Face]:
     picture = photo.grey(shrink)
     found = _confirmed(picture, shrink / reduction)
 
+    # Small faces are cut from a finer copy, in which they have all the detail that is compared.
     finest = min((_power_of_two(pose.unit * shrink / 48) for pose, _ in found), default=shrink)
+    finest = max(finest, shrink // 4)  # or one small face would have all of 200 MP decoded
     if finest < shrink:
         picture = photo.grey(finest)
         found = [(pose.resized(shrink / finest), odds) for pose, odds in found]
         found, shrink = [(align(picture, pose)[0], odds) for pose, odds in found], finest
-    return [Face(sample(picture, pose, CROP), pose.resized(shrink), odds) for pose, odds in found]
+    return [
+        Face(sample(picture, pose, CROP), pose.resized(shrink), odds, photo.size)
+        for pose, odds in found
+    ]
 
 
 def _confirmed(picture: Grey, zoom: float) -> list[tuple[Pose, float]]:
@@ -123,7 +133,7 @@ def _confirmed(picture: Grey, zoom: float) -> list[tuple[Pose, float]]:
     doubtful: list[tuple[Pose, float]] = []
     for rough, rough_odds in detect(np.asarray(small, np.float32)):
         rough = rough.resized(1 / zoom)
-        if sure and (rough_odds < 0 or any(overlap(rough, pose) for pose, _ in sure)):
+        if sure and (rough_odds < PROMISING or any(overlap(rough, pose) for pose, _ in sure)):
             continue
         pose, odds = align(picture, rough)
         odds = min(odds, (odds + rough_odds) / 2)

@@ -47,7 +47,7 @@ def examine(found: Found, *, cropped: bool = False) -> Examined:
 
 def sure_faces_by_size(examined: Examined) -> list[Face]:
     """Return the faces that need no second opinion, the largest first."""
-    return sorted((face for face in examined.faces if face.sure), key=lambda face: -face.box[2])
+    return sorted((face for face in examined.faces if face.sure), key=lambda face: -face.pose.unit)
 
 
 def photo_workers(

@@ -67,14 +67,14 @@ def verify_pair(first: Examined, second: Examined, false_accept: float) -> Verif
 
 
 def _row(label: str, face: Face, verdict: Verdict) -> Identification:
-    x, y, width, height = map(round, face.box)
+
     return Identification(
         label,
         verdict.status,
         verdict.name,
         verdict.score,
         verdict.candidates,
-        (x, y, width, height),
+        face.box,
         float(face.pose.rotation),
         float(face.pose.scale),
     )

@@ -24,7 +24,7 @@ def prepare(found: Found, *, cropped: bool) -> Record | Refusal:
     faces = sure_faces_by_size(examined)
     if not faces:
         return Refusal(examined.otherwise, examined.message)
-    if len(faces) > 1 and faces[0].box[2] < _DOMINANCE * faces[1].box[2]:
+    if len(faces) > 1 and faces[0].pose.unit < _DOMINANCE * faces[1].pose.unit:
         return Refusal(
             "several_faces",
             f"{found.label}: it shows {len(faces)} faces, and none is clearly the largest. "
