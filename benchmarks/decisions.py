@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from harness import percent, print_table
 from PIL import Image
-from searching import gallery_of, verdicts
+from searching import gallery_of, records, verdicts
 from sets import Sets, Shot
 
 from polarface.gallery.search import DEFAULT_FALSE_ACCEPT, Verdict
@@ -27,6 +27,8 @@ class Case(NamedTuple):
     people: int
     photos: int = 1
     rate: float = DEFAULT_FALSE_ACCEPT
+    crowd: tuple[Shot, ...] = ()
+    """Cropped faces from another set, enrolled as well."""
 
 
 def strangers_verdicts(case: Case, searches: int, seed: int = 0) -> list[Verdict]:
@@ -42,6 +44,7 @@ def strangers_verdicts(case: Case, searches: int, seed: int = 0) -> list[Verdict
             rng.sample(photos[name], len(photos[name]))[: case.photos] for name in sorted(chosen)
         ]
         store = gallery_of((shot for some in shots for shot in some), case.cropped)
+        store.add(records(case.crowd, True))
         others = [shot for shot in case.probes if shot.person not in chosen]
         probes = rng.sample(others, min(len(others), max(25, case.people)))
         found += verdicts(store, probes, case.cropped, case.rate)
@@ -51,6 +54,7 @@ def strangers_verdicts(case: Case, searches: int, seed: int = 0) -> list[Verdict
 
 def cases(sets: Sets) -> Iterator[Case]:
     strangers = sets.strangers()
+    crowd = tuple(strangers[:88])
     for people in 1, 10, 30, 100, 1000:
         yield Case("`strangers`", strangers, strangers, True, people)
     # Unrelated faces under one name give a stranger more chances than one person's photos do.
@@ -69,6 +73,10 @@ def cases(sets: Sets) -> Iterator[Case]:
             yield Case(f"`{name}`", gallery, probes, cropped, people)
         yield Case(f"`{name}`, any photo enrolled", everything, everything, cropped, 1)
         yield Case(f"`{name}`, any photo enrolled", everything, everything, cropped, 10, photos=8)
+        yield Case(f"`{name}`, among `strangers`", gallery, probes, cropped, 12, crowd=crowd)
+    everything = sets["crops"].gallery + sets["crops"].probes
+    for photos in 1, 5:
+        yield Case("`crops`, any photo enrolled", everything, everything, True, 35, photos)
     for rate in 0.001, 0.05:
         yield Case("`strangers`", strangers, strangers, True, 100, rate=rate)
 
@@ -78,7 +86,7 @@ def false_accept_row(case: Case, searches: int) -> list[object]:
     found = strangers_verdicts(case, searches * (3 if allowed < 0.005 else 1))
     accepted = [verdict.status == "match" for verdict in found]
     share = f"{percent(accepted, 2)} ({sum(accepted)} of {len(accepted):,})"
-    return [case.label, case.people, case.photos, f"{100 * allowed:g}", share]
+    return [case.label, case.people + len(case.crowd), case.photos, f"{100 * allowed:g}", share]
 
 
 @cache

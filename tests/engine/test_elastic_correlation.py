@@ -72,14 +72,22 @@ def test_scores_ignore_what_lifts_every_likeness_alike(lift, people):
     likenesses = np.random.default_rng(people).random(people + 10, np.float32)
     parts = likenesses[:people], likenesses[people:]
 
-    lifted = calibration.scores(*(part + np.float32(lift) for part in parts), 0.5)
+    lifted = calibration.scores(*(part + np.float32(lift) for part in parts))
 
-    assert lifted == pytest.approx(calibration.scores(*parts, 0.5), abs=1e-5)
+    assert lifted == pytest.approx(calibration.scores(*parts), abs=1e-5)
     assert lifted.argmax() == parts[0].argmax()
 
 
 @given(st.floats(1e-6, 0.5), st.integers(1, 10**6))
 def test_a_lower_false_accept_rate_raises_the_cut(rate, people):
-    strict, loose = (calibration.cut(r, people, with_cohort=False) for r in (rate / 2, rate))
+    strict, loose = (calibration.cut(r, people) for r in (rate / 2, rate))
 
     assert strict > loose > 0
+
+
+def test_a_margin_counts_for_less_when_two_faces_share_their_shadows():
+    left = np.tile(np.float32([1, -1]), 28)
+    weight = calibration.weight_of_margin
+
+    assert weight(left, left) == pytest.approx(1)
+    assert weight(left, left / 2) < 1.1 < weight(left, 0 * left) < weight(left, -left) < 3

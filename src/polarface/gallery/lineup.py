@@ -27,8 +27,7 @@ class Lineup:
         self.entries = entries
         self.names = list(dict.fromkeys(entry.name for entry in entries))
         self.templates = np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
-        self.with_cohort = len(self.names) < ENOUGH_RIVALS
-        if self.with_cohort:
+        if len(self.names) < ENOUGH_RIVALS:
             self.templates = np.concatenate([self.templates, cohort()])
         numbers = {name: number for number, name in enumerate(self.names)}
         self.people = np.array([numbers[entry.name] for entry in entries])
@@ -70,7 +69,8 @@ class Lineup:
         np.maximum.at(best, self.people, enrolled)
         best -= self.handicaps
         leader = self.templates[np.argmax(enrolled - self.handicaps[self.people])]
-        scores = calibration.scores(best, made_up, float(np.std(leader["light"] - look.light)))
+        scores = calibration.scores(best, made_up)
+        scores *= calibration.weight_of_margin(leader["light"], look.light)
         ranked = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
         return [Candidate(self.names[person], float(scores[person])) for person in ranked]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from itertools import repeat
 
 from polarface.arrays import Grey
@@ -79,13 +78,10 @@ def compare(a: Face, b: Face, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> 
 def _decide(
     rounds: Iterator[Lineup], people: int, face: Face, look: Look, top: int, false_accept: float
 ) -> Verdict:
-    cut = partial(calibration.cut, false_accept if face.sure else false_accept / DOUBT, people)
-    lineup = next(rounds)
-    candidates = lineup.glance(look)
-    is_clear = candidates[0].score > CLEAR * cut(with_cohort=lineup.with_cohort)
-    if not is_clear or len(candidates) < min(top, people):
-        lineup = next(rounds)
-        candidates = lineup.scrutinise(face, look, top)
-    if candidates[0].score > cut(with_cohort=lineup.with_cohort):
+    cut = calibration.cut(false_accept if face.sure else false_accept / DOUBT, people)
+    candidates = next(rounds).glance(look)
+    if candidates[0].score < CLEAR * cut or len(candidates) < min(top, people):
+        candidates = next(rounds).scrutinise(face, look, top)
+    if candidates[0].score > cut:
         return Verdict("match", candidates[:top])
     return Verdict("unknown" if face.sure else "no_face", candidates[:top])

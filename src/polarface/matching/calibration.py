@@ -13,29 +13,36 @@ DEFAULT_FALSE_ACCEPT = 0.01
 RIVALS = 10
 PER_PHOTO = 0.01
 """What a stranger's best likeness gains as a person's photos grow e-fold."""
-CUT, COHORT_CUT = 0.076, 0.1
-"""The cuts at the default rate. Made-up rivals are easier to beat than real ones."""
-PER_TENFOLD = 0.02
+CUT, PER_TENFOLD = 0.088, 0.027
+"""The cut at the default rate, and its rise for a rate a tenth as high."""
 MEASURED_PEOPLE = 2000
 
 
-def scores(people: Floats, made_up: Floats, light_gap: float) -> Floats:
+def scores(people: Floats, made_up: Floats) -> Floats:
     """Return each person's likeness less the mean of the leader's nearest rivals.
 
     Among strangers, the leader's margin over the next few hardly depends on how many there are, or
-    on the camera, while likeness itself depends on both. The margin does grow when the leader was
-    lit as the probe was, for they then share their shadows and all their detail shows. So it counts
-    for more the larger `light_gap` is: the RMS difference of their `Look.light`.
+    on the camera, while likeness itself depends on both.
     """
     others = np.concatenate([np.delete(people, people.argmax()), made_up])
-    return (people - np.sort(others)[-RIVALS:].mean()) * np.float32(3 / (1 + 2 * exp(-light_gap)))
+    return people - np.sort(others)[-RIVALS:].mean()
 
 
-def cut(false_accept: float, people: int, *, with_cohort: bool) -> float:
+def weight_of_margin(a: Floats, b: Floats) -> float:
+    """Return from 1, for two faces whose `Look.light` is alike, to 3, for very different light.
+
+    Strangers lead by more when lit alike: all their detail shows, or they share their shadows.
+    """
+    shared_shadows = max(0.0, float(np.mean(a * b)))
+    gap = float(np.std(a - b)) / (1 + 10 * shared_shadows)
+    return 3 / (1 + 2 * exp(-gap))
+
+
+def cut(false_accept: float, people: int) -> float:
     """Return the score above which a stranger is named at most `false_accept` of the time.
 
     No one person gets more than a tenth of that rate. Beyond the largest gallery that was
     measured on real faces, the cut rises as if margins did grow with the crowd.
     """
     rate = false_accept * min(1, people / 10, sqrt(MEASURED_PEOPLE / people))
-    return (COHORT_CUT if with_cohort else CUT) + PER_TENFOLD * log10(DEFAULT_FALSE_ACCEPT / rate)
+    return CUT + PER_TENFOLD * log10(DEFAULT_FALSE_ACCEPT / rate)

@@ -67,7 +67,6 @@ def verify_pair(first: Examined, second: Examined, false_accept: float) -> Verif
 
 
 def _row(label: str, face: Face, verdict: Verdict) -> Identification:
-
     return Identification(
         label,
         verdict.status,
