@@ -15,7 +15,7 @@ from polarface.imaging.pose import sample_frontal
 from polarface.locating import aligner
 from polarface.matching import looks, templates
 
-SETS = "crops", "tilted", "scenes", "caltech", "orl"
+SETS = "crops", "tilted", "scenes", "orl", "orl-turned"
 
 
 def stages() -> Iterator[tuple[str, list[tuple[object, str, object]]]]:
@@ -37,6 +37,7 @@ def stages() -> Iterator[tuple[str, list[tuple[object, str, object]]]]:
     yield "Shape, from the score", [(templates, "SHAPE_WEIGHT", 0)]
     yield "The frame as given", [(lineup, "as_given", lambda face, leader: [])]
     yield "Nearby scales and yaws", [(lineup, "nearby", lambda face: [])]
+    yield "The mirror image", [(lineup, "mirrored", lambda face: [])]
     yield "The second look", [(search, "CLEAR", -np.inf)]
 
 

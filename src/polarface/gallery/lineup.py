@@ -16,6 +16,7 @@ from polarface.matching.templates import TEMPLATE, cohort, likeness, shape_liken
 
 FINALISTS, MORE_FINALISTS = 12, 40
 PHOTOS_EACH = 3
+TURNED = 12
 ENOUGH_RIVALS = 30
 """This many people need no cohort."""
 
@@ -41,7 +42,7 @@ class Lineup:
         """Return at least the `top` likeliest people, each at the pose that suits them best."""
         best = self._likeness(look, max(MORE_FINALISTS, top))
         leader = self.entries[int(best[: len(self.entries)].argmax())]
-        for other in *as_given(face, leader), *nearby(face):
+        for other in *as_given(face, leader), *nearby(face), *mirrored(face):
             best = np.maximum(best, self._likeness(other, FINALISTS))
         return self._candidates(best, look)
 
@@ -87,3 +88,10 @@ def nearby(face: Face) -> Iterator[Look]:
     pose = face.pose_in_crop
     for zoom, turn in (0.93, 0), (1.07, 0), (1, -9), (1, 9):
         yield look_at(face.crop, pose.then(Pose(0, 0, zoom, 0, pose.yaw + turn)))
+
+
+def mirrored(face: Face) -> Iterator[Look]:
+    """Yield the mirror image of a turned head, whose near half stands in for the far one."""
+    if abs(face.pose.yaw) > TURNED:
+        mirror = np.ascontiguousarray(face.crop[:, ::-1])
+        yield look_at(mirror, face.pose_in_crop.then(Pose(0, 0, 1, 0, -face.pose.yaw)))
