@@ -1,7 +1,13 @@
+from functools import cache
+from io import BytesIO
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from PIL import Image
+
+from polarface.imaging.rendering import render_photo
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -15,3 +21,37 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("real faces are not part of the project: ../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def picture():
+    """A made-up person's photo, as a Pillow image. Each seed is another photo of them.
+
+    The person None is an empty room.
+    """
+
+    @cache
+    def render(person, seed=0, **look):
+        empty = np.full((240, 320), 0.4 + seed / 50)
+        grey = empty if person is None else render_photo(person, seed=seed, **look)
+        return Image.fromarray(np.rint(255 * grey).astype("u1"))
+
+    return render
+
+
+@pytest.fixture(scope="session")
+def put(picture):
+    """Write a made-up person's photo to a path, and return the path."""
+
+    @cache
+    def content(person, seed):
+        buffer = BytesIO()
+        picture(person, seed).save(buffer, "PNG", compress_level=1)
+        return buffer.getvalue()
+
+    def write(path, person, seed=0):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content(person, seed))
+        return path
+
+    return write

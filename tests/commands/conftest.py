@@ -3,18 +3,13 @@ import multiprocessing
 import os
 import tempfile
 from contextlib import contextmanager
-from functools import cache
-from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from polarface import Recognizer
 from polarface.cli import main
-from polarface.imaging.rendering import render_photo
 
 NOBODY = 65534
 
@@ -44,35 +39,6 @@ def command(capsys):
         return Run(status, *capsys.readouterr())
 
     return run
-
-
-@pytest.fixture(scope="session")
-def picture():
-    """A made-up person's photo, as a Pillow image. Each seed is another photo of them."""
-
-    @cache
-    def render(person, seed=0, **look):
-        return Image.fromarray(np.rint(255 * render_photo(person, seed=seed, **look)).astype("u1"))
-
-    return render
-
-
-@pytest.fixture(scope="session")
-def put(picture):
-    """Write a made-up person's photo to a path, and return the path."""
-
-    @cache
-    def content(person, seed):
-        buffer = BytesIO()
-        picture(person, seed).save(buffer, "PNG", compress_level=1)
-        return buffer.getvalue()
-
-    def write(path, person, seed=0):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content(person, seed))
-        return path
-
-    return write
 
 
 @pytest.fixture

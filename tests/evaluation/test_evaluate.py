@@ -55,10 +55,10 @@ def test_each_photo_is_examined_and_derived_once(album, monkeypatch):
     assert [(each.probes, each.strangers) for each in evaluation.figures.values()] == [(12, 12)] * 2
 
 
-def test_a_photo_without_a_face_is_a_miss_and_proves_nothing_about_strangers(album, portrait):
-    portrait(album / "ann/3.png", None)
+def test_a_photo_without_a_face_is_a_miss_and_proves_nothing_about_strangers(album, put):
+    put(album / "ann/3.png", None)
     (album / "ann/4.png").touch()
-    portrait(album / "bob/0.png", None, seed=1)  # so Bob is never enrolled
+    put(album / "bob/0.png", None, seed=1)  # so Bob is never enrolled
 
     evaluation = evaluate(album, by="name", workers=1)
 
@@ -75,10 +75,10 @@ def test_a_photo_without_a_face_is_a_miss_and_proves_nothing_about_strangers(alb
     ]
 
 
-def test_given_probes_may_hold_strangers_and_copies_do_not_count(album, portrait, tmp_path):
+def test_given_probes_may_hold_strangers_and_copies_do_not_count(album, put, tmp_path):
     door = tmp_path / "door"
-    portrait(door / "ann/new.png", 1, seed=3)
-    portrait(door / "eve/new.png", 9)
+    put(door / "ann/new.png", 1, seed=3)
+    put(door / "eve/new.png", 9)
     copy = shutil.copy(album / "ann/0.png", door / "ann/copy.png")
 
     evaluation = evaluate(album, probes=door, workers=1)

@@ -41,13 +41,11 @@ def test_the_blocks_show_where_the_face_differs_from_its_most_alike_photo(galler
 
 
 @pytest.mark.parametrize(("person", "status"), [(1, "match"), (None, "no_face")])
-def test_the_command_draws_a_private_picture(
-    tmp_path, portrait, capsys, monkeypatch, person, status
-):
+def test_the_command_draws_a_private_picture(tmp_path, put, capsys, monkeypatch, person, status):
     monkeypatch.chdir(tmp_path)
     with Recognizer("one.gallery") as alone:
-        alone.enroll(portrait(tmp_path / "badge.png", 1), "$\\nosuch$ 李")
-    portrait(tmp_path / "door.png", person, seed=1)
+        alone.enroll(put(tmp_path / "badge.png", 1), "$\\nosuch$ 李")
+    put(tmp_path / "door.png", person, seed=1)
 
     assert main(["explain", "one.gallery", "door.png", "--format", "json"]) == 0
 

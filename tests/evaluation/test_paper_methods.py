@@ -23,8 +23,8 @@ def recognizer(album):
 
 
 @pytest.mark.parametrize("method", PAPERS)
-def test_a_method_names_the_enrolled_and_nobody_else(recognizer, album, portrait, method):
-    others = portrait(album.parent / "stranger.png", 9), portrait(album.parent / "room.png", None)
+def test_a_method_names_the_enrolled_and_nobody_else(recognizer, album, put, method):
+    others = put(album.parent / "stranger.png", 9), put(album.parent / "room.png", None)
 
     bob, stranger, room = recognizer.identify([album / "bob/1.png", *others], method=method, top=9)
     (cropped_room,) = recognizer.identify(others[1], method=method, cropped=True)
