@@ -77,6 +77,7 @@ def cases(sets: Sets) -> Iterator[Case]:
     everything = sets["crops"].gallery + sets["crops"].probes
     for photos in 1, 5:
         yield Case("`crops`, any photo enrolled", everything, everything, True, 35, photos)
+    yield Case("`crops-32`", *sets["crops-32"][:3], people=1)
     for rate in 0.001, 0.05:
         yield Case("`strangers`", strangers, strangers, True, 100, rate=rate)
 

@@ -20,14 +20,14 @@ ALIGNED_POINTS = (150, 50), (112, 52), (18, 50), (56, 52), (84, 114)
 
 
 class Dlib:
-    """HOG detection without upsampling, five landmarks, and the ResNet."""
+    """HOG detection, five landmarks, and the ResNet."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         import dlib
         import face_recognition_models as models
 
         self.dlib, self.options = dlib, options
-        self.detect = None if options.cropped else dlib.get_frontal_face_detector()
+        self.detect = None if options.aligned else dlib.get_frontal_face_detector()
         self.landmarks = dlib.shape_predictor(models.pose_predictor_five_point_model_location())
         self.network = dlib.face_recognition_model_v1(models.face_recognition_model_location())
 
@@ -37,7 +37,9 @@ class Dlib:
             image = ImageOps.equalize(image.convert("L"))
         pixels = np.array(image.convert("RGB"))
         whole = self.dlib.rectangle(0, 0, *image.size)
-        boxes = self.detect(pixels, 0) if self.detect else [whole]
+        # A crop is upsampled for the detector, and is itself the box if that finds nothing.
+        boxes = list(self.detect(pixels, int(self.options.cropped))) if self.detect else []
+        boxes = boxes or [whole] * self.options.cropped
         if not boxes:
             return None
         if self.options.aligned:

@@ -58,7 +58,7 @@ def test_the_command_names_people_from_one_photo(shared, tmp_path, name, first, 
         ("orl", 0.95),
         ("crops-32", 0.99),
         ("caltech-30", 0.98),
-        ("orl-turned", 0.89),
+        ("orl-turned", 0.9),
         ("rendered-turned", 0.93),
     ],
 )

@@ -22,7 +22,7 @@ PROMISING = 2.0
 MOST_DOUBTFUL = 2
 CROP_WIDTHS = 2.0, 3.0, 1.6, 4.5
 """How many eye distances a cropped picture may span. They are tried in turn."""
-CROP_SIDE = 192
+CROP_SIDE, TINY_CROP_SIDE = 192, 128
 DARKEST = 8 / 255
 
 
@@ -82,12 +82,11 @@ def is_too_dark(photo: Photo) -> bool:
 
 
 def _cropped_face(photo: Photo) -> list[Face]:
-    shrink = _power_of_two(min(photo.size) / CROP_SIDE)
-    picture = photo.grey(shrink)
+    if min(photo.size) < 12 or max(photo.size) > 4 * min(photo.size):
+        return []
+    picture, shrink = _at_working_size(photo)
     height, width = picture.shape
     side = sqrt(width * height)
-    if min(width, height) < 12 or max(width, height) > 4 * min(width, height):
-        return []
 
     tries = []
     for span in CROP_WIDTHS:
@@ -101,6 +100,17 @@ def _cropped_face(photo: Photo) -> list[Face]:
     framing = *shares, pose.rotation, pose.yaw
     crop = sample(picture, pose, CROP)
     return [Face(crop, pose.resized(shrink), odds, photo.size, picture, framing)]
+
+
+def _at_working_size(photo: Photo) -> tuple[Grey, float]:
+    """Return a cropped picture near the size that is compared, and how much smaller that is."""
+    shrink = _power_of_two(min(photo.size) / CROP_SIDE)
+    picture, zoom = photo.grey(shrink), TINY_CROP_SIDE // min(photo.size)
+    if zoom < 2:
+        return picture, shrink
+    # Linear sampling would print the pixel grid on the fine texture.
+    enlarged = cv2.resize(picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LANCZOS4)
+    return np.asarray(enlarged, np.float32).clip(0, 1), 1 / zoom
 
 
 def _detected_faces(photo: Photo) -> list[Face]:
