@@ -40,5 +40,11 @@ def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> li
     """Return the rows of the `count` codes nearest to `code` by Hamming distance, in row order."""
     import faiss  # slow to import, and small galleries never need it
 
-    _, rows = faiss.knn_hamming(code[None], codes, count)
+    # One query uses one thread. The others would only spin, and slow all that follows sevenfold.
+    threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        _, rows = faiss.knn_hamming(code[None], codes, count)
+    finally:
+        faiss.omp_set_num_threads(threads)
     return sorted(rows[0].tolist())
