@@ -41,7 +41,7 @@ def command_cost(*command: object, given: str = "", repeats: int = 3) -> Cost:
         measure = [sys.executable, "-c", _MEASURE, *map(str, command)]
         run = subprocess.run(measure, input=given, text=True, capture_output=True, check=True)
         status, seconds, kilobytes = map(float, run.stdout.split())
-        if status:
+        if status not in (0, 1):  # 1 is a photo refused, or two that do not match
             raise RuntimeError(f"{command[:3]} failed: {run.stderr}")
         costs.append(Cost(seconds, kilobytes / 1024))
     return sorted(costs)[repeats // 2]
