@@ -97,6 +97,7 @@ def test_the_shortlist_names_whom_an_exhaustive_search_names(sets, monkeypatch):
     store.add(records(sets.strangers()[:400], True))
 
     monkeypatch.setattr(shortlist, "WHOLE", 60)  # as small a share as 256 is of 2,000
+    monkeypatch.setattr(shortlist, "ONE_IN", 3)  # so that shape has codes to choose among
     quick = verdicts(store, probes, True)
     monkeypatch.setattr(shortlist, "WHOLE", 1000)
     exhaustive = verdicts(store, probes, True)

@@ -12,7 +12,7 @@ from polarface.imaging.pose import Pose
 from polarface.locating.faces import Face
 from polarface.matching import calibration
 from polarface.matching.looks import Look, look_at
-from polarface.matching.templates import TEMPLATE, cohort, likeness, shape_likeness
+from polarface.matching.templates import TEMPLATE, Templates, cohort, likeness, shape_likeness
 
 FINALISTS, MORE_FINALISTS = 12, 40
 PHOTOS_EACH = 3
@@ -27,7 +27,7 @@ class Lineup:
     def __init__(self, entries: Sequence[Entry]) -> None:
         self.entries = entries
         self.names = list(dict.fromkeys(entry.name for entry in entries))
-        self.templates = np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
+        self.templates = templates_of(entries)
         if len(self.names) < ENOUGH_RIVALS:
             self.templates = np.concatenate([self.templates, cohort()])
         numbers = {name: number for number, name in enumerate(self.names)}
@@ -74,6 +74,10 @@ class Lineup:
         scores *= calibration.weight_of_margin(leader["light"], look.light)
         ranked = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
         return [Candidate(self.names[person], float(scores[person])) for person in ranked]
+
+
+def templates_of(entries: Sequence[Entry]) -> Templates:
+    return np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
 
 
 def as_given(face: Face, leader: Entry) -> Iterator[Look]:

@@ -6,16 +6,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.gallery.lineup import Lineup
-from polarface.gallery.snapshot import Snapshot
+from polarface.gallery.lineup import Lineup, templates_of
+from polarface.gallery.snapshot import Entry, Snapshot
 from polarface.matching.looks import Look
-from polarface.matching.templates import CENTRE_BYTES, code_of
+from polarface.matching.templates import CENTRE_BYTES, code_of, shape_likeness
 
 WHOLE = 256
 """Up to this many faces, all of them are correlated."""
 GLANCE = 40
-ONE_IN = 400
-"""A second look takes one face in this many, and no fewer than `WHOLE`."""
+ONE_IN = 100
+"""A second look takes one face in this many by its code, and `WHOLE` of those by their shape."""
 
 _whole: WeakKeyDictionary[Snapshot, Lineup] = WeakKeyDictionary()
 _centres: WeakKeyDictionary[Snapshot, NDArray[np.uint8]] = WeakKeyDictionary()
@@ -33,7 +33,15 @@ def lineups(snapshot: Snapshot, look: Look) -> Iterator[Lineup]:
     code = code_of(look)
     yield Lineup(snapshot.entries(nearest(_centres[snapshot], code[:CENTRE_BYTES], GLANCE)))
     count = max(WHOLE, len(snapshot) // ONE_IN)
-    yield Lineup(snapshot.entries(nearest(snapshot.codes, code, count)))
+    yield Lineup(_nearest_in_shape(snapshot, nearest(snapshot.codes, code, count), look))
+
+
+def _nearest_in_shape(snapshot: Snapshot, rows: list[int], look: Look) -> list[Entry]:
+    if len(rows) > WHOLE:
+        parts = (rows[start : start + WHOLE] for start in range(0, len(rows), WHOLE))
+        shapes = [shape_likeness(look, templates_of(snapshot.entries(part))) for part in parts]
+        rows = [rows[index] for index in sorted(np.argsort(-np.concatenate(shapes))[:WHOLE])]
+    return snapshot.entries(rows)
 
 
 def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> list[int]:
