@@ -22,7 +22,7 @@ def as_numbers(figures: Figures) -> dict[str, float | None]:
 
 def as_text(figures: Figures) -> dict[str, str]:
     """Return the figures for people to read, with rates in per cent."""
-    interval = "–".join(map(_per_cent, figures.rank1_interval or [None]))
+    interval = "-".join(map(_per_cent, figures.rank1_interval or [None]))
     return {
         "probes": str(figures.probes),
         "no face": str(figures.failed),
