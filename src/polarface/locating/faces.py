@@ -12,8 +12,6 @@ from polarface.locating.aligner import align
 from polarface.locating.detector import detect, overlap
 from polarface.photos.reading import Photo
 
-CROP_SHAPE = CROP.shape
-
 SURE = 5.5
 """The log odds from which a face is taken for one on its looks alone."""
 DOUBTFUL = -2.0
