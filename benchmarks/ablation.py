@@ -10,10 +10,10 @@ import numpy as np
 from harness import percent, print_table, run_polarface
 from sets import Sets
 
-from polarface.gallery import lineup, search
+from polarface.detection import aligner
 from polarface.imaging.pose import sample_frontal
-from polarface.locating import aligner
-from polarface.matching import looks, templates
+from polarface.methods import looks, templates
+from polarface.search import lineup, search
 
 SETS = "crops", "tilted", "scenes", "orl", "orl-turned"
 

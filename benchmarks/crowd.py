@@ -13,14 +13,14 @@ import numpy as np
 from searching import records
 from sets import WORK, Sets
 
+from polarface.detection.faces import find_faces
 from polarface.gallery.records import Record
-from polarface.gallery.search import METHOD_VERSION, derive
 from polarface.gallery.store import Store
 from polarface.imaging.rendering import render_photo
-from polarface.locating.faces import find_faces
-from polarface.matching.templates import CODE_ORDER, TEMPLATE
-from polarface.photos.reading import Photo
+from polarface.methods.templates import CODE_ORDER, TEMPLATE
 from polarface.recognizer.preparing import DERIVATION
+from polarface.search.search import METHOD_VERSION, derive
+from polarface.sources.reading import Photo
 
 RENDERED = 1000
 BATCH = 10_000

@@ -13,8 +13,8 @@ from PIL import Image
 from searching import gallery_of, records, verdicts
 from sets import Sets, Shot
 
-from polarface.gallery.search import DEFAULT_FALSE_ACCEPT, Verdict
-from polarface.photos.reading import read_grey
+from polarface.search.search import DEFAULT_FALSE_ACCEPT, Verdict
+from polarface.sources.reading import read_grey
 
 
 class Case(NamedTuple):

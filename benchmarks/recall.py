@@ -15,7 +15,7 @@ from searching import verdicts
 from sets import Sets, Shot
 
 from polarface import Recognizer
-from polarface.gallery import shortlist
+from polarface.search import shortlist
 
 REAL = 2030
 """About how many real faces can be enrolled."""

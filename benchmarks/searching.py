@@ -6,12 +6,12 @@ from pathlib import Path
 
 from sets import Shot
 
+from polarface.detection.faces import Face, find_faces
 from polarface.gallery.records import Record, make_record
-from polarface.gallery.search import DEFAULT_FALSE_ACCEPT, Verdict, search
 from polarface.gallery.store import Store
-from polarface.locating.faces import Face, find_faces
-from polarface.photos.reading import Photo
 from polarface.recognizer.preparing import DERIVATION
+from polarface.search.search import DEFAULT_FALSE_ACCEPT, Verdict, search
+from polarface.sources.reading import Photo
 from polarface.workers.threads import Threads
 
 

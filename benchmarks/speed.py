@@ -23,10 +23,10 @@ from sets import WORK, Sets, Shot, Trial
 from timing import POLARFACE, Cost, call_cost, command_cost, one_core, seconds_of
 
 from polarface import Recognizer
-from polarface.gallery.search import search
-from polarface.gallery.shortlist import GLANCE, nearest
 from polarface.imaging.rendering import render_photo
-from polarface.matching.templates import CENTRE_BYTES
+from polarface.methods.templates import CENTRE_BYTES
+from polarface.search.search import search
+from polarface.search.shortlist import GLANCE, nearest
 
 Row = list[object]
 

@@ -19,7 +19,7 @@ from fitting.people import Population
 from fitting.studio import Studio
 from fitting.training import export, train
 
-from polarface.matching.templates import make_template
+from polarface.methods.templates import make_template
 from polarface.networks import FITTED
 
 NETWORKS = {"detector": (detector, 8000), "aligner": (aligner, 16000), "features": (features, 5000)}

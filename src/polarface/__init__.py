@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from polarface.drawing.explaining import Explanation, explain
     from polarface.errors import (
         ClusterError,
         DamagedGalleryError,
@@ -16,13 +17,10 @@ if TYPE_CHECKING:
         UsageError,
     )
     from polarface.evaluation.evaluating import evaluate
-    from polarface.evaluation.explaining import Explanation, explain
     from polarface.evaluation.results import Evaluation
-    from polarface.gallery.search import Candidate
     from polarface.imaging.polar import from_polar, to_polar
     from polarface.imaging.symmetry import compensate_symmetry
     from polarface.matching.local import local_correlation
-    from polarface.photos.reading import read_grey
     from polarface.recognizer import Recognizer
     from polarface.recognizer.results import (
         Edit,
@@ -31,17 +29,19 @@ if TYPE_CHECKING:
         Identification,
         Verification,
     )
+    from polarface.search.search import Candidate
+    from polarface.sources.reading import read_grey
 
 _MODULES = {
     "errors": "ClusterError DamagedGalleryError GalleryError PhotoError PolarfaceError UsageError",
     "evaluation.evaluating": "evaluate",
-    "evaluation.explaining": "Explanation explain",
+    "drawing.explaining": "Explanation explain",
     "evaluation.results": "Evaluation",
-    "gallery.search": "Candidate",
+    "search.search": "Candidate",
     "imaging.polar": "from_polar to_polar",
     "imaging.symmetry": "compensate_symmetry",
     "matching.local": "local_correlation",
-    "photos.reading": "read_grey",
+    "sources.reading": "read_grey",
     "recognizer": "Recognizer",
     "recognizer.results": "Edit EnrolledPhoto Enrolment Identification Verification",
 }

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarface.matching import calibration
-from polarface.matching.elastic import Band
+from polarface.methods import calibration
+from polarface.methods.elastic import Band
 
 bands = st.builds(
     Band,

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from polarface import Recognizer
+from polarface.detection.faces import find_faces
 from polarface.imaging.rendering import render_photo
-from polarface.locating.faces import find_faces
-from polarface.photos.reading import Photo, read_grey
+from polarface.sources.reading import Photo, read_grey
 
 
 @pytest.mark.parametrize("rotation", [-30, 0, 17])

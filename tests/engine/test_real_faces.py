@@ -13,7 +13,7 @@ from harness import run_polarface
 from searching import gallery_of, records, verdicts
 from sets import Sets
 
-from polarface.gallery import shortlist
+from polarface.search import shortlist
 
 pytestmark = pytest.mark.xdist_group("real faces")  # they share the sets and the faces found
 

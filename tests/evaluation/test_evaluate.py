@@ -11,7 +11,7 @@ import pytest
 from polarface import Recognizer, evaluate
 from polarface.cli import main
 from polarface.evaluation import samples
-from polarface.gallery.search import METHODS
+from polarface.search.search import METHODS
 
 
 def test_each_search_is_what_identify_gives_on_that_gallery(album):

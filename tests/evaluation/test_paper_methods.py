@@ -7,10 +7,10 @@ import pytest
 
 from polarface import Recognizer, UsageError
 from polarface.evaluation.samples import SampleGallery, take_samples
-from polarface.gallery import paper_methods
-from polarface.gallery.search import METHODS, search
 from polarface.matching import subspace
-from polarface.photos.folders import find_photos
+from polarface.search import paper_methods
+from polarface.search.search import METHODS, search
+from polarface.sources.folders import find_photos
 
 PAPERS = [method for method in METHODS if method != "elastic"]
 

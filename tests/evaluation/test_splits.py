@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 
 from polarface.evaluation.labels import Labelled
 from polarface.evaluation.splits import Rounds, assign_folds
-from polarface.photos.folders import Found
+from polarface.sources.folders import PhotoSource
 
 crowds = st.lists(st.sampled_from("abcdefghijklmn"), min_size=2, max_size=60)
 
 
 def labelled(names):
-    return [Labelled(Found("", ""), {"name": name}) for name in names]
+    return [Labelled(PhotoSource("", ""), {"name": name}) for name in names]
 
 
 @given(crowds, st.sampled_from(["one-photo", "k-fold", "leave-one-out"]), st.integers(2, 6))

@@ -6,7 +6,7 @@ from string import ascii_letters
 import numpy as np
 
 from polarface.gallery.store import Store
-from polarface.photos.origins import Origin
+from polarface.sources.origins import Origin
 
 
 def words(content, shifts=(0,)):

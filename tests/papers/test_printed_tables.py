@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from polarface.evaluation.papers import correlation, recognition, scaling, sensitivity, turning
-from polarface.evaluation.papers.folds import Folds, as_points
-from polarface.evaluation.papers.yale import POLE, read_yale
-from polarface.evaluation.papers.yale_b import read_yale_b
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.matching.subspace import fit_nlda, fit_pca
+from polarface.reproduction import correlation, recognition, scaling, sensitivity, turning
+from polarface.reproduction.folds import Folds, as_points
+from polarface.reproduction.yale import POLE, read_yale
+from polarface.reproduction.yale_b import read_yale_b
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from polarface.cli import main
-from polarface.evaluation.papers.tables import TABLES
+from polarface.reproduction.tables import TABLES
 
 
 def reproduce(data, *options):

@@ -9,9 +9,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from fitting.studio import Studio
 from fitting.training import Rehearsal, as_batch, convolutions
 from polarface.arrays import Floats
+from polarface.detection.aligner import VIEW
 from polarface.imaging.light import normalise_light
 from polarface.imaging.pose import Pose
-from polarface.locating.aligner import VIEW
 
 FACES, OTHERS, RECALLED = 48, 16, 4
 INPUT = VIEW

@@ -9,7 +9,7 @@ from fitting.people import Person
 from fitting.studio import Studio
 from polarface.arrays import Floats
 from polarface.imaging.pose import CROP, Pose
-from polarface.matching.looks import TEXTURE, Look, look_at
+from polarface.methods.looks import TEXTURE, Look, look_at
 
 PATTERNS = 30
 COHORT = 96

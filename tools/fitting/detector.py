@@ -8,9 +8,9 @@ from torch.nn.functional import smooth_l1_loss, softplus
 from fitting.studio import Studio
 from fitting.training import Rehearsal, as_batch, convolutions
 from polarface.arrays import Floats
+from polarface.detection.detector import STRIDE, UNIT
 from polarface.imaging.light import normalise_light
 from polarface.imaging.pose import Pose, Window
-from polarface.locating.detector import STRIDE, UNIT
 
 TILE = Window(72, 72, UNIT)
 INPUT = TILE

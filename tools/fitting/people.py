@@ -14,7 +14,7 @@ from polarface.arrays import Floats
 from polarface.imaging.pose import EYE_LINE, NOSE_BASE, Pose, sample_frontal, typical_depth
 from polarface.imaging.rendering.heads import CANVAS, blur, make_head, smooth_noise
 from polarface.imaging.rendering.optics import shade, turning_map
-from polarface.photos.reading import read_grey
+from polarface.sources.reading import read_grey
 
 HELD_OUT = tuple(f"s{number}" for number in range(4, 41, 4))
 """ORL's people that nothing is fitted on, so that they can be tested."""

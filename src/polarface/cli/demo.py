@@ -30,7 +30,7 @@ def register(commands: options.Commands) -> None:
 
 
 def demo(arguments: argparse.Namespace) -> int:
-    from polarface.evaluation.demo import run_demo
+    from polarface.drawing.demo import run_demo
 
     trials, sheet = run_demo(arguments.out)
     rows = ({**asdict(trial.result), "right": trial.right} for trial in trials)

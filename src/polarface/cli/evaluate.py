@@ -73,8 +73,8 @@ def register(commands: options.Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # This sets up BLAS and Dask's logging as for every other command, so it precedes the imports.
     with options.open_recognizer(arguments):
+        from polarface.drawing.saving import check_destination
         from polarface.evaluation.evaluating import evaluate
-        from polarface.evaluation.saving import check_destination
 
         for path, suffixes in (arguments.json, (".json",)), (arguments.html, (".html", ".htm")):
             if path is not None:

@@ -44,8 +44,8 @@ def register(commands: options.Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or f"{Path(arguments.photo).stem}.explained.png"
     with options.open_recognizer(arguments) as recognizer:
-        from polarface.evaluation.explaining import explain
-        from polarface.evaluation.saving import check_destination
+        from polarface.drawing.explaining import explain
+        from polarface.drawing.saving import check_destination
 
         check_destination(output, (".png",), [arguments.photo, arguments.gallery])
         chosen = options.given(arguments, "face", "cropped", "false_accept")

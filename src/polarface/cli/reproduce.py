@@ -9,7 +9,7 @@ from polarface.cli.output import add_format_option, progress, write_rows
 from polarface.errors import UsageError
 
 if TYPE_CHECKING:
-    from polarface.evaluation.papers.cells import Cell
+    from polarface.reproduction.cells import Cell
 
 _COLUMNS = ("table", "row", "column", "printed", "measured")
 _EPILOG = """\
@@ -52,7 +52,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 def run(arguments: argparse.Namespace) -> int:
     """Measure the tables and write them."""
-    from polarface.evaluation.papers.tables import TABLES, DataSets
+    from polarface.reproduction.tables import TABLES, DataSets
 
     names = arguments.only or list(TABLES)
     if unknown := [name for name in names if name not in TABLES]:

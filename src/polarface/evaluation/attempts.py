@@ -11,8 +11,8 @@ import numpy as np
 from polarface.arrays import Floats
 from polarface.evaluation.samples import Sample, SampleGallery
 from polarface.evaluation.splits import Numbers, Rounds
-from polarface.gallery.search import search
 from polarface.recognizer.results import Status
+from polarface.search.search import search
 
 RANKS = 10
 """How deep the CMC goes. Asked for many more, the default method would search differently."""

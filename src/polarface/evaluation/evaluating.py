@@ -10,11 +10,11 @@ from polarface.evaluation.labels import Labelled, Place, heading, read_labels
 from polarface.evaluation.results import Evaluation
 from polarface.evaluation.samples import take_samples
 from polarface.evaluation.splits import SPLITS, Rounds, Split, assign_folds, is_probe
-from polarface.gallery.paper_methods import check_gallery_size
-from polarface.gallery.search import DEFAULT_FALSE_ACCEPT
-from polarface.photos.origins import digest_of
 from polarface.recognizer.examining import Progress
 from polarface.recognizer.identifying import check_options
+from polarface.search.paper_methods import check_gallery_size
+from polarface.search.search import DEFAULT_FALSE_ACCEPT
+from polarface.sources.origins import digest_of
 from polarface.workers.threads import Threads
 
 DEFAULT_FOLDS = 5

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from polarface.errors import UsageError
-from polarface.photos.folders import Found, find_photos, is_folder
-from polarface.photos.origins import absolute
 from polarface.recognizer.names import canonical, fault_in
+from polarface.sources.folders import PhotoSource, find_photos, is_folder
+from polarface.sources.origins import absolute
 
 Place: TypeAlias = str | os.PathLike[str]
 
@@ -23,7 +23,7 @@ _REMEDY = "Give a folder, or a UTF-8 CSV with the columns path and name."
 
 
 class Labelled(NamedTuple):
-    photo: Found
+    photo: PhotoSource
     columns: dict[str, str]
     """What is known of it, by `heading`. There is always a name."""
 
@@ -44,7 +44,7 @@ def heading(text: str) -> str:
     return " ".join(canonical(text).casefold().replace("_", " ").split())
 
 
-def _labelled(photo: Found, columns: dict[str, str], place: str) -> Labelled:
+def _labelled(photo: PhotoSource, columns: dict[str, str], place: str) -> Labelled:
     if fault := fault_in(columns["name"]):
         raise UsageError(f"{place}: {fault}. Give this photo its person's name.")
     return Labelled(photo, {key: canonical(value) for key, value in columns.items()})
@@ -118,7 +118,7 @@ def _read_rows(
         columns.pop("", None)
         path = _photo_path(columns["path"], table, place)
         tidy = {key: " ".join(value.split()) for key, value in columns.items()}
-        photos.append(_labelled(Found(path, path, path=absolute(path)), tidy, place))
+        photos.append(_labelled(PhotoSource(path, path, path=absolute(path)), tidy, place))
         _check_spelling(photos[-1].name, spellings, place)
     if not photos:
         raise UsageError(f"{table}: there are no rows under the header. Add one for each photo.")

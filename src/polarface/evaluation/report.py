@@ -10,14 +10,14 @@ import numpy as np
 from PIL import Image
 
 from polarface.arrays import Grey
+from polarface.drawing.viewing import brightened, overview
 from polarface.errors import PhotoError
 from polarface.evaluation.attempts import Attempt
 from polarface.evaluation.charts import charts
 from polarface.evaluation.columns import as_text
 from polarface.evaluation.mistakes import SHOWN, enrolled_photo, mistakes
 from polarface.evaluation.results import Evaluation, Failure
-from polarface.evaluation.viewing import brightened, overview
-from polarface.photos.reading import Photo
+from polarface.sources.reading import Photo
 
 _PAGE = Path(__file__).with_name("report.html")
 _FAILURES_SHOWN = 12

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from polarface.drawing.saving import save_privately
 from polarface.evaluation.attempts import Attempt
 from polarface.evaluation.figures import Figures, sum_up
 from polarface.evaluation.labels import Labelled, Place
 from polarface.evaluation.metrics import Curve
 from polarface.evaluation.samples import Sample
-from polarface.evaluation.saving import save_privately
 from polarface.recognizer.results import Faceless
 
 _CURVE_RATES = np.append(0, np.logspace(-5, 0, 101))

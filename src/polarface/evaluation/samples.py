@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Grey
+from polarface.detection.faces import Face
 from polarface.gallery.records import Record, make_record
 from polarface.gallery.snapshot import Entry, Snapshot
-from polarface.locating.faces import Face
-from polarface.photos.folders import Found
-from polarface.photos.reading import read_grey
 from polarface.recognizer.examining import (
     Examined,
     Progress,
@@ -22,6 +20,8 @@ from polarface.recognizer.examining import (
     sure_faces_by_size,
 )
 from polarface.recognizer.preparing import DERIVATION
+from polarface.sources.folders import PhotoSource
+from polarface.sources.reading import read_grey
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Sample:
 
 
 def take_samples(
-    photos: Sequence[Found],
+    photos: Sequence[PhotoSource],
     to_enrol: Iterable[bool],
     *,
     cropped: bool,
@@ -59,7 +59,7 @@ def take_samples(
         return list(progress(finders.in_order(started), len(photos)))
 
 
-def _take_sample(photo: Found, *, cropped: bool, enrol: bool) -> Sample:
+def _take_sample(photo: PhotoSource, *, cropped: bool, enrol: bool) -> Sample:
     examined = examine(photo, cropped=cropped)
     main = (sure_faces_by_size(examined) or examined.faces)[:1]  # the label is of the largest
     record = None

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from polarface.arrays import Grey
 from polarface.gallery.schema import expect, read_state, verify
-from polarface.photos.origins import Origin
-from polarface.photos.reading import read_grey
+from polarface.sources.origins import Origin
+from polarface.sources.reading import read_grey
 
 _FACES = "SELECT faces.id, faces.digest, name FROM faces JOIN people ON people.id = person"
 _ORIGINS = "SELECT path, digest, stamp, folder FROM origins"

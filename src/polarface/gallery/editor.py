@@ -12,7 +12,7 @@ from polarface.gallery.catalogue import Catalogue, StoredFace
 from polarface.gallery.codes import CodeEditor
 from polarface.gallery.records import Derivation, Record
 from polarface.gallery.schema import State, sealed, verify, write_state
-from polarface.photos.origins import Origin
+from polarface.sources.origins import Origin
 
 
 class Editor(Catalogue):

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from polarface.arrays import Grey
-from polarface.photos.reading import read_grey
+from polarface.sources.reading import read_grey
 
 Framing: TypeAlias = tuple[float, ...] | None
 

@@ -20,11 +20,15 @@ NOSE_BASE = 0.18
 
 @dataclass(frozen=True)
 class Window:
-    """A rectangle of the face frame, centred on the pole, with `unit` pixels between the eyes."""
+    """A rectangle of the face frame, with `unit` pixels between the eyes.
+
+    Its centre lies `rise` eye distances above the pole.
+    """
 
     width: int
     height: int
     unit: float
+    rise: float = 0.0
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -33,7 +37,12 @@ class Window:
     @property
     def pose(self) -> "Pose":
         """The pose of the face in a picture that was sampled through this window."""
-        return Pose((self.width - 1) / 2, (self.height - 1) / 2, self.unit)
+        return Pose((self.width - 1) / 2, (self.height - 1) / 2 + self.rise * self.unit, self.unit)
+
+    def resized(self, factor: float) -> "Window":
+        """Return the same rectangle with `factor` times as many pixels each way."""
+        width, height = round(self.width * factor), round(self.height * factor)
+        return Window(width, height, self.unit * factor, self.rise)
 
     def grid(self) -> tuple[Floats, Floats]:
         """Return the face coordinates of the columns, as a row, and of the rows, as a column."""
@@ -43,7 +52,7 @@ class Window:
 
 
 CROP = Window(160, 184, 56)
-"""The aligned face with its margin, as galleries store it. Part of the gallery format."""
+"""The face with a small margin: all that gallery format 1 stored."""
 
 
 @dataclass(frozen=True)
@@ -101,7 +110,7 @@ def sample(picture: Grey, pose: Pose, window: Window) -> Grey:
     """Return the upright face at `pose`. Beyond the picture, its edge is repeated."""
     # Sampling finely and then averaging keeps a large face from aliasing.
     fineness = max(1, ceil(pose.unit / window.unit - 0.3))
-    fine = Window(window.width * fineness, window.height * fineness, window.unit * fineness)
+    fine = window.resized(fineness)
     corner = pose.then(Pose(0, 0, 1).seen_from(fine.pose))
     c = corner.unit * cos(radians(corner.rotation))
     s = corner.unit * sin(radians(corner.rotation))

@@ -8,10 +8,7 @@ from itertools import chain
 from typing import Any, Self
 
 from polarface.errors import UsageError
-from polarface.gallery.search import DEFAULT_FALSE_ACCEPT, search
 from polarface.gallery.store import Store
-from polarface.photos.folders import Sources, each_source, find_photos, is_folder
-from polarface.photos.reading import Source, label_of
 from polarface.recognizer import editing
 from polarface.recognizer.enrolling import Enroller
 from polarface.recognizer.examining import Progress, examine, photo_workers
@@ -26,6 +23,9 @@ from polarface.recognizer.results import (
     Verification,
 )
 from polarface.recognizer.syncing import Sync, folders_to_sync
+from polarface.search.search import DEFAULT_FALSE_ACCEPT, search
+from polarface.sources.folders import Sources, each_source, find_photos, is_folder
+from polarface.sources.reading import Source, label_of
 
 
 def _unseen(results: Iterable[Any], total: int) -> Iterable[Any]:

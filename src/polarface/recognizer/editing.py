@@ -6,11 +6,11 @@ from contextlib import suppress
 from polarface.errors import GalleryError, PhotoError, UsageError
 from polarface.gallery.catalogue import Catalogue, StoredFace
 from polarface.gallery.store import Store
-from polarface.photos.folders import person_in
-from polarface.photos.origins import absolute, digest_of
-from polarface.photos.reading import Source, label_of
 from polarface.recognizer.names import canonical, checked_name, fault_in
 from polarface.recognizer.results import Edit, EnrolledPhoto
+from polarface.sources.folders import person_in
+from polarface.sources.origins import absolute, digest_of
+from polarface.sources.reading import Source, label_of
 
 
 def list_photos(store: Store, name: str | None) -> list[EnrolledPhoto]:

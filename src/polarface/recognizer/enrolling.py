@@ -10,12 +10,12 @@ from polarface.gallery.catalogue import Catalogue, StoredFace
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import Record
 from polarface.gallery.store import Store
-from polarface.photos.folders import Found
-from polarface.photos.origins import Origin, digest_of, stamp_of
 from polarface.recognizer.examining import Progress
 from polarface.recognizer.names import canonical, fault_in
 from polarface.recognizer.preparing import Refusal
 from polarface.recognizer.results import Change, Enrolment
+from polarface.sources.folders import PhotoSource
+from polarface.sources.origins import Origin, digest_of, stamp_of
 from polarface.workers.base import Workers
 
 BATCH_SECONDS = 0.5  # the work that a kill may lose, against the cost of a commit
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 
 class _Arrival(NamedTuple):
-    photo: Found
+    photo: PhotoSource
     name: str
     origin: Origin
     prepared: Record | Refusal | None  # None if the gallery already holds this content
@@ -41,14 +41,14 @@ class Enroller:
     """Decodes only photos whose content the gallery does not hold, and reads only changed files."""
 
     def __init__(
-        self, store: Store, prepare: Callable[[Found], Record | Refusal], name: str | None
+        self, store: Store, prepare: Callable[[PhotoSource], Record | Refusal], name: str | None
     ) -> None:
         self._store = store
         self._prepare = prepare
         self._name = name
 
     def enroll(
-        self, photos: list[Found], workers: Workers[Found], progress: Progress
+        self, photos: list[PhotoSource], workers: Workers[PhotoSource], progress: Progress
     ) -> list[Outcome]:
         arrivals = workers.in_order(self._start(photo, workers) for photo in photos)
         outcomes: list[Outcome] = []
@@ -57,7 +57,7 @@ class Enroller:
                 outcomes += [self._store_one(arrival, editor) for arrival in batch]
         return outcomes
 
-    def _start(self, photo: Found, workers: Workers[Found]) -> Callable[[], _Arrival]:
+    def _start(self, photo: PhotoSource, workers: Workers[PhotoSource]) -> Callable[[], _Arrival]:
         name = canonical(self._name or photo.person)
         unread = _Arrival(photo, name, Origin(photo.path, b"", "", photo.folder), None)
         if fault := fault_in(name):
@@ -76,7 +76,7 @@ class Enroller:
         wait = workers.start(self._prepare, photo)
         return lambda: _Arrival(photo, name, origin, wait())
 
-    def _origin(self, photo: Found) -> Origin:
+    def _origin(self, photo: PhotoSource) -> Origin:
         if not photo.path:
             return Origin("", digest_of(photo.source), "", "")
         stamp = stamp_of(photo.label)  # before the content, so that a change meanwhile shows later

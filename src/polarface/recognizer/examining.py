@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, TypeAlias
 
+from polarface.detection.faces import Face, find_faces, is_too_dark
 from polarface.errors import PhotoError
-from polarface.gallery.search import METHOD_VERSION
-from polarface.locating.faces import Face, find_faces, is_too_dark
-from polarface.photos.folders import Found
-from polarface.photos.reading import Photo
 from polarface.recognizer.results import Faceless
+from polarface.search.search import METHOD_VERSION
+from polarface.sources.folders import PhotoSource
+from polarface.sources.reading import Photo
 from polarface.workers.base import Workers
 from polarface.workers.cluster import cluster
 from polarface.workers.threads import Threads
@@ -27,7 +27,7 @@ class Examined(NamedTuple):
     message: str
 
 
-def examine(found: Found, *, cropped: bool = False) -> Examined:
+def examine(found: PhotoSource, *, cropped: bool = False) -> Examined:
     """Find a photo's faces. A bad file is a result; a bad array or image raises PhotoError."""
     label = found.label
     try:
@@ -52,7 +52,7 @@ def sure_faces_by_size(examined: Examined) -> list[Face]:
 
 def photo_workers(
     photos: int, workers: int | None, scheduler: str | None
-) -> AbstractContextManager[Workers[Found]]:
+) -> AbstractContextManager[Workers[PhotoSource]]:
     """Provide the cluster if one is named, or else threads."""
     return Threads(workers, photos) if scheduler is None else cluster(scheduler, _method_version)
 

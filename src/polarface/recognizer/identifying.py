@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TypeAlias
 
+from polarface.detection.faces import Face
 from polarface.errors import UsageError
-from polarface.gallery.search import METHODS, Verdict, compare
-from polarface.locating.faces import Face
-from polarface.photos.folders import Found
 from polarface.recognizer.examining import Examined, examine, photo_workers, sure_faces_by_size
 from polarface.recognizer.results import Identification, Verification
+from polarface.search.search import METHODS, Verdict, compare
+from polarface.sources.folders import PhotoSource
 from polarface.workers.threads import Threads
 
 Judge: TypeAlias = Callable[[Face], Verdict]
@@ -28,7 +28,12 @@ def check_options(false_accept: float, top: int = 1, method: str | None = None) 
 
 
 def identify_photos(
-    photos: list[Found], judge: Judge, *, cropped: bool, workers: int | None, scheduler: str | None
+    photos: list[PhotoSource],
+    judge: Judge,
+    *,
+    cropped: bool,
+    workers: int | None,
+    scheduler: str | None,
 ) -> Iterator[list[Identification]]:
     """Yield each photo's rows, in order."""
     look = partial(examine, cropped=cropped)

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from polarface.gallery.records import Derivation, Record, make_record
-from polarface.gallery.search import CODE_BYTES, METHOD_VERSION, derive
-from polarface.photos.folders import Found
 from polarface.recognizer.examining import examine, sure_faces_by_size
 from polarface.recognizer.results import Refused
+from polarface.search.search import CODE_BYTES, METHOD_VERSION, derive
+from polarface.sources.folders import PhotoSource
 
 DERIVATION = Derivation(METHOD_VERSION, CODE_BYTES, derive)
 
@@ -18,7 +18,7 @@ class Refusal(NamedTuple):
     message: str
 
 
-def prepare(found: Found, *, cropped: bool) -> Record | Refusal:
+def prepare(found: PhotoSource, *, cropped: bool) -> Record | Refusal:
     """Return the record of the one person in a photo."""
     examined = examine(found, cropped=cropped)
     faces = sure_faces_by_size(examined)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from polarface.gallery.search import Candidate
+from polarface.search.search import Candidate
 
 Faceless: TypeAlias = Literal["no_face", "too_dark", "unreadable"]
 Status: TypeAlias = Literal["match", "unknown"] | Faceless

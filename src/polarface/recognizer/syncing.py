@@ -9,11 +9,11 @@ from pathlib import Path
 from polarface.errors import UsageError
 from polarface.gallery.editor import Editor
 from polarface.gallery.store import Store
-from polarface.photos.folders import is_folder, is_passed_over
-from polarface.photos.origins import Origin
-from polarface.photos.reading import Source, label_of
 from polarface.recognizer.enrolling import Outcome, note_origin
 from polarface.recognizer.results import Enrolment
+from polarface.sources.folders import is_folder, is_passed_over
+from polarface.sources.origins import Origin
+from polarface.sources.reading import Source, label_of
 
 
 def folders_to_sync(sources: list[Source]) -> list[str]:

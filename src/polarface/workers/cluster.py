@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from polarface.errors import ClusterError, PolarfaceError
-from polarface.photos.folders import Found
+from polarface.sources.folders import PhotoSource
 from polarface.workers.addresses import private_address
 from polarface.workers.base import Result, Workers
 
@@ -18,13 +18,15 @@ CONNECT_SECONDS = 15
 _AHEAD = 8  # photos a worker's thread, to hide the network's delay
 
 
-class _Cluster(Workers[Found]):
+class _Cluster(Workers[PhotoSource]):
     def __init__(self, client: _Client, address: str, threads: int) -> None:
         self._client = client
         self._address = address
         self.window = _AHEAD * threads
 
-    def start(self, work: Callable[[Found], Result], item: Found) -> Callable[[], Result]:
+    def start(
+        self, work: Callable[[PhotoSource], Result], item: PhotoSource
+    ) -> Callable[[], Result]:
         try:
             content = Path(item.label).read_bytes() if item.path else item.source
         except OSError:
@@ -42,7 +44,7 @@ class _Cluster(Workers[Found]):
 
 
 @contextmanager
-def cluster(address: str, version: Callable[[], str]) -> Iterator[Workers[Found]]:
+def cluster(address: str, version: Callable[[], str]) -> Iterator[Workers[PhotoSource]]:
     """Connect to a scheduler. `version` must return the same on every worker as it does here."""
     address = private_address(address)
     client = _connect(address)

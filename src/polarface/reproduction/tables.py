@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from polarface.evaluation.papers import correlation, recognition, scaling, sensitivity, turning
-from polarface.evaluation.papers.cells import Cell
-from polarface.evaluation.papers.yale import Yale, read_yale
-from polarface.evaluation.papers.yale_b import YaleB, read_yale_b
+from polarface.reproduction import correlation, recognition, scaling, sensitivity, turning
+from polarface.reproduction.cells import Cell
+from polarface.reproduction.yale import Yale, read_yale
+from polarface.reproduction.yale_b import YaleB, read_yale_b
 
 
 @dataclass

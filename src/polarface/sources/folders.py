@@ -9,9 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from polarface.errors import UsageError
-from polarface.photos.decoder import is_picture
-from polarface.photos.origins import absolute
-from polarface.photos.reading import Source, label_of
+from polarface.sources.decoder import is_picture
+from polarface.sources.origins import absolute
+from polarface.sources.reading import Source, label_of
 
 Sources: TypeAlias = Source | Iterable[Source]
 """A photo, a folder, or several of either."""
@@ -22,7 +22,7 @@ _PHOTO_NAME = re.compile(
 _THUMBNAIL_FOLDERS = frozenset({"@eaDir", "__MACOSX", "$RECYCLE.BIN"})
 
 
-class Found(NamedTuple):
+class PhotoSource(NamedTuple):
     """A photo, and what its place says about it."""
 
     source: Source
@@ -49,7 +49,7 @@ def is_passed_over(name: str) -> bool:
     return name.startswith(".") or name in _THUMBNAIL_FOLDERS
 
 
-def find_photos(sources: Sources) -> list[Found]:
+def find_photos(sources: Sources) -> list[PhotoSource]:
     """List the photos in order: as given, and by name within a folder and its subfolders.
 
     A path that is missing or a subfolder that cannot be listed stays in the list, so that reading
@@ -76,17 +76,17 @@ def _person(parts: tuple[str, ...]) -> str:
     return parts[0] if len(parts) > 1 else Path(parts[0]).stem
 
 
-def _expand(source: Source) -> Iterator[Found]:
+def _expand(source: Source) -> Iterator[PhotoSource]:
     label = label_of(source)
     if not isinstance(source, str | os.PathLike):
-        yield Found(source, label)
+        yield PhotoSource(source, label)
     elif not is_folder(source):
-        yield Found(label, label, Path(label).stem, absolute(label))
+        yield PhotoSource(label, label, Path(label).stem, absolute(label))
     else:
         folder = os.path.realpath(label)
         try:
             for path, parts in _walk(label, (), {folder}):
-                yield Found(path, path, _person(parts), str(Path(folder, *parts)), folder)
+                yield PhotoSource(path, path, _person(parts), str(Path(folder, *parts)), folder)
         except OSError as error:
             raise UsageError(
                 f"{label}: this folder cannot be read: {error.strerror}. Check its permissions."

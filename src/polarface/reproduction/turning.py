@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats, Point
-from polarface.evaluation.papers import yale, yale_b
-from polarface.evaluation.papers.cells import Cell
-from polarface.evaluation.papers.recognition import RADIUS
 from polarface.imaging.polar import to_polar
 from polarface.locating.axis import estimate_axis
 from polarface.locating.rotation import estimate_rotation
+from polarface.reproduction import yale, yale_b
+from polarface.reproduction.cells import Cell
+from polarface.reproduction.recognition import RADIUS
 
 ANGLES = (-30, -25, -20, -15, -10, -5, -3, 0, 3, 5, 10, 15, 20, 25, 30)
 

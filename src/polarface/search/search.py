@@ -5,18 +5,18 @@ from dataclasses import replace
 from itertools import repeat
 
 from polarface.arrays import Grey
-from polarface.gallery.lineup import Lineup
-from polarface.gallery.shortlist import lineups
+from polarface.detection.aligner import align
+from polarface.detection.faces import Face
 from polarface.gallery.snapshot import Entry, Snapshot
-from polarface.gallery.verdicts import Candidate, Verdict
 from polarface.imaging.pose import CROP
-from polarface.locating.aligner import align
-from polarface.locating.faces import Face
-from polarface.matching import calibration
-from polarface.matching.calibration import DEFAULT_FALSE_ACCEPT
-from polarface.matching.looks import Look, look_at
-from polarface.matching.templates import CODE_BYTES, code_of, make_template
+from polarface.methods import calibration
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.looks import Look, look_at
+from polarface.methods.templates import CODE_BYTES, code_of, make_template
 from polarface.networks import fingerprint
+from polarface.search.lineup import Lineup
+from polarface.search.shortlist import lineups
+from polarface.search.verdicts import Candidate, Verdict
 
 __all__ = [
     "CODE_BYTES",
@@ -58,7 +58,7 @@ def search(
     if not len(snapshot):
         return Verdict("unknown" if face.sure else "no_face", [])
     if method != "elastic":
-        from polarface.gallery.paper_methods import search_by_paper
+        from polarface.search.paper_methods import search_by_paper
 
         return search_by_paper(snapshot, face, method, top, false_accept)
     look = look_at(face.crop, face.pose_in_crop)

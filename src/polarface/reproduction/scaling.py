@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from polarface.arrays import Floats
-from polarface.evaluation.papers.cells import Cell
-from polarface.evaluation.papers.yale import POLE, Yale
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.light import normalise_light
 from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.locating.scale import SCALES, estimate_scale
 from polarface.matching.subspace import class_means
+from polarface.reproduction.cells import Cell
+from polarface.reproduction.yale import POLE, Yale
 
 _RINGS, _RAYS = 40, 90
 _REACH = round(_RINGS * SCALES.max())

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from polarface import UsageError
-from polarface.photos.folders import find_photos
+from polarface.sources.folders import find_photos
 
 
 def put(folder, *names):

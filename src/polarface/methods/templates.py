@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats
-from polarface.matching.elastic import against_chance
-from polarface.matching.looks import SHAPE, TEXTURE, Look
+from polarface.methods.elastic import against_chance
+from polarface.methods.looks import SHAPE, TEXTURE, Look
 from polarface.networks import FITTED
 
 LEVELS = 250

@@ -10,22 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from polarface.arrays import Floats, Grey
+from polarface.detection.faces import Face
+from polarface.drawing.saving import save_privately
+from polarface.drawing.viewing import overview
 from polarface.errors import PhotoError, UsageError
-from polarface.evaluation.saving import save_privately
-from polarface.evaluation.viewing import overview
-from polarface.gallery.search import DEFAULT_FALSE_ACCEPT, Candidate, search
 from polarface.gallery.snapshot import Snapshot, StaleSnapshotError
 from polarface.gallery.store import Store
 from polarface.imaging.pose import sample_frontal
-from polarface.locating.faces import Face
-from polarface.matching.looks import TEXTURE, TEXTURE_WINDOW, look_at
-from polarface.matching.templates import LEVELS, TEMPLATE, likeness, shape_likeness
-from polarface.photos.folders import find_photos, is_folder
-from polarface.photos.reading import Photo, Source, label_of
+from polarface.methods.looks import TEXTURE, TEXTURE_WINDOW, look_at
+from polarface.methods.templates import LEVELS, TEMPLATE, likeness, shape_likeness
 from polarface.recognizer import Recognizer
 from polarface.recognizer.examining import Examined, examine
 from polarface.recognizer.identifying import check_options, name_faces
 from polarface.recognizer.results import Identification
+from polarface.search.search import DEFAULT_FALSE_ACCEPT, Candidate, search
+from polarface.sources.folders import find_photos, is_folder
+from polarface.sources.reading import Photo, Source, label_of
 
 _OVERVIEW_SIDE = 480
 
@@ -58,7 +58,7 @@ class Explanation:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture as a PNG that only its owner may read."""
-        from polarface.evaluation.sheet import draw_sheet  # Matplotlib is slow to import
+        from polarface.drawing.sheet import draw_sheet  # Matplotlib is slow to import
 
         png = BytesIO()
         draw_sheet(self, png)

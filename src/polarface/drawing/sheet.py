@@ -11,12 +11,12 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle, Polygon
 
 from polarface.arrays import Grey
-from polarface.evaluation.explaining import Comparison, Explanation
-from polarface.evaluation.viewing import brightened
+from polarface.drawing.explaining import Comparison, Explanation
+from polarface.drawing.viewing import brightened
 from polarface.imaging.polar import from_polar, inscribed_radius, to_polar
 from polarface.imaging.pose import CROP, Pose
 from polarface.imaging.symmetry import compensate_symmetry
-from polarface.matching.looks import TEXTURE
+from polarface.methods.looks import TEXTURE
 
 _INK = "#ffb000"
 _RADIUS = inscribed_radius(CROP.shape, CROP.pose.pole)

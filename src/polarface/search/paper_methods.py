@@ -15,8 +15,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from polarface.arrays import Floats, Grey
+from polarface.detection.faces import Face
 from polarface.errors import UsageError
-from polarface.gallery.paper_classifiers import (
+from polarface.gallery.snapshot import Snapshot
+from polarface.matching.subspace import Doubles, fit_lda, fit_nlda
+from polarface.search.paper_classifiers import (
     Distances,
     People,
     as_blocks,
@@ -24,10 +27,7 @@ from polarface.gallery.paper_classifiers import (
     fit_correlation,
     fit_discriminant,
 )
-from polarface.gallery.snapshot import Snapshot
-from polarface.gallery.verdicts import Candidate, Verdict
-from polarface.locating.faces import Face
-from polarface.matching.subspace import Doubles, fit_lda, fit_nlda
+from polarface.search.verdicts import Candidate, Verdict
 
 MOST_PHOTOS = 2500
 """Fitting takes cubic time, and null-space LDA needs fewer photos than `as_polar` has pixels."""

@@ -14,8 +14,8 @@ from PIL import Image
 
 from polarface.arrays import Grey
 from polarface.errors import UsageError
-from polarface.photos.decoder import blamed_on, open_image
-from polarface.photos.pixels import as_floats, grey_from_array, turn_to_upright, upright_grey
+from polarface.sources.decoder import blamed_on, open_image
+from polarface.sources.pixels import as_floats, grey_from_array, turn_to_upright, upright_grey
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | NDArray[Any] | Image.Image
 """A path, a file's bytes, a Pillow image, or a grey or RGB array (uint8, uint16, or 0 to 1)."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from polarface.arrays import Grey
-from polarface.photos.reading import Photo
+from polarface.sources.reading import Photo
 
 
 def overview(photo: Photo, side: int) -> tuple[Grey, int]:

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from polarface.photos.decoder import blamed_on
-from polarface.photos.reading import Source, label_of, read_grey
+from polarface.sources.decoder import blamed_on
+from polarface.sources.reading import Source, label_of, read_grey
 
 
 class Origin(NamedTuple):

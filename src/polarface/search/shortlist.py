@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.gallery.lineup import Lineup, templates_of
 from polarface.gallery.snapshot import Entry, Snapshot
-from polarface.matching.looks import Look
-from polarface.matching.templates import CENTRE_BYTES, code_of, shape_likeness
+from polarface.methods.looks import Look
+from polarface.methods.templates import CENTRE_BYTES, code_of, shape_likeness
+from polarface.search.lineup import Lineup, templates_of
 
 WHOLE = 256
 """Up to this many faces, all of them are correlated."""

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats
+from polarface.detection.faces import Face
 from polarface.gallery.snapshot import Entry
-from polarface.gallery.verdicts import Candidate
 from polarface.imaging.pose import Pose
-from polarface.locating.faces import Face
-from polarface.matching import calibration
-from polarface.matching.looks import Look, look_at
-from polarface.matching.templates import TEMPLATE, Templates, cohort, likeness, shape_likeness
+from polarface.methods import calibration
+from polarface.methods.looks import Look, look_at
+from polarface.methods.templates import TEMPLATE, Templates, cohort, likeness, shape_likeness
+from polarface.search.verdicts import Candidate
 
 FINALISTS, MORE_FINALISTS = 12, 40
 PHOTOS_EACH = 3

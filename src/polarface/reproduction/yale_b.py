@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from polarface.arrays import Floats, Grey
 from polarface.errors import UsageError
-from polarface.evaluation.papers.files import named_like
-from polarface.photos.reading import read_grey
+from polarface.reproduction.files import named_like
+from polarface.sources.reading import read_grey
 
 SHAPE = (96, 84)
 POLE = (42.0, 50.0)

@@ -9,7 +9,7 @@ from polarface import networks
 from polarface.arrays import Floats, Grey
 from polarface.imaging.light import fine_texture, log_brightness, normalise_light
 from polarface.imaging.pose import Pose, Window, sample_frontal
-from polarface.matching.elastic import Band
+from polarface.methods.elastic import Band
 
 SHAPE_WINDOW = Window(64, 80, 32)
 SHAPE = Band((10, 8), block=2, channels=16, reach=1, coupling=0.3)

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from polarface.arrays import Grey
 from polarface.imaging.rendering import render_photo
-from polarface.photos.reading import read_grey
 from polarface.recognizer import Recognizer
 from polarface.recognizer.results import Identification
+from polarface.sources.reading import read_grey
 
 ENROLLED = "synthetic-ada", "synthetic-ben", "synthetic-cleo", "synthetic-dev", "synthetic-eli"
 STRANGER = "synthetic-stranger"

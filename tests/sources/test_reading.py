@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from polarface import PhotoError, UsageError, read_grey
-from polarface.photos.reading import Photo
+from polarface.sources.reading import Photo
 
 
 def lopsided(width=96, height=64):

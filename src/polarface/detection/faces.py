@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from polarface.arrays import Grey
+from polarface.detection.aligner import align
+from polarface.detection.detector import detect, overlap
 from polarface.imaging.pose import CROP, Pose, sample
-from polarface.locating.aligner import align
-from polarface.locating.detector import detect, overlap
-from polarface.photos.reading import Photo
+from polarface.sources.reading import Photo
 
 SURE = 5.5
 """The log odds from which a face is taken for one on its looks alone."""

@@ -7,14 +7,14 @@ import cv2
 import numpy as np
 
 from polarface.arrays import Floats, Point
-from polarface.evaluation.papers.cells import Cell
-from polarface.evaluation.papers.folds import Folds, Method, as_points
-from polarface.evaluation.papers.recognition import RADIUS, ZOOMS
-from polarface.evaluation.papers.yale import POLE, Yale
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.matching.subspace import fit_nlda
+from polarface.reproduction.cells import Cell
+from polarface.reproduction.folds import Folds, Method, as_points
+from polarface.reproduction.recognition import RADIUS, ZOOMS
+from polarface.reproduction.yale import POLE, Yale
 
 _EQUAL_SHAPES = (  # (height, width) and (rings, rays)
     ((100, 80), (40, 200)),

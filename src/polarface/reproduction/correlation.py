@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.evaluation.papers.cells import Cell
-from polarface.evaluation.papers.yale_b import YaleB
 from polarface.matching.local import correlate_parts, local_correlations
 from polarface.matching.modular import fit_modular_pca, weight_distances
 from polarface.matching.subspace import class_means
+from polarface.reproduction.cells import Cell
+from polarface.reproduction.yale_b import YaleB
 
 _SHAPE = (32, 32)
 

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from polarface.arrays import Floats, Grey
+from polarface.detection.faces import find_faces
 from polarface.errors import UsageError
-from polarface.evaluation.papers.files import named_like
-from polarface.locating.faces import find_faces
-from polarface.photos.reading import Photo, read_grey
+from polarface.reproduction.files import named_like
+from polarface.sources.reading import Photo, read_grey
 
 SHAPE = (100, 80)
 POLE = (40.0, 65.0)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from polarface.arrays import Floats
-from polarface.evaluation.papers.cells import Cell
-from polarface.evaluation.papers.folds import Folds, as_points
-from polarface.evaluation.papers.yale import POLE, Yale
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.matching.subspace import Doubles, fit_lda, fit_nlda
+from polarface.reproduction.cells import Cell
+from polarface.reproduction.folds import Folds, as_points
+from polarface.reproduction.yale import POLE, Yale
 
 RADIUS = 70
 ZOOMS = (1, 0.6, 0.8, 1.25)

@@ -1,0 +1,1 @@
+"""Matchers, and the calibration of their scores."""

@@ -1,0 +1,1 @@
+"""Shortlist, rank and decide, over any matcher."""
