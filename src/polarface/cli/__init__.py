@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from polarface.cli import demo, enroll, evaluate, explain, identify, people, reproduce
 from polarface.cli.output import say
-from polarface.errors import PolarfaceError
+from polarface.errors import PolarfaceError, options_as_flags
 
 _GROUPS = (demo, enroll, identify, people, explain, evaluate, reproduce)
 
@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), options_as_flags():
             # A photo is either read or reported; Pillow's remarks on its metadata are noise.
             warnings.filterwarnings("ignore", module=r"PIL\.")
             status = arguments.run(arguments)
