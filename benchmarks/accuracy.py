@@ -23,7 +23,7 @@ def peer_flags(name: str, trial: Trial) -> list[str]:
 
 def row(name: str, trial: Trial, peers: list[str]) -> list[object]:
     first, named = run_polarface(trial)
-    unseen = np.array([shot.person in trial.unseen for shot in trial.probes])
+    unseen = np.array([shot.person in trial.held_out for shot in trial.probes])
     theirs = (Peer(peer, trial.gallery, *peer_flags(name, trial)) for peer in peers)
     return [
         f"`{name}`",
@@ -43,7 +43,7 @@ def main() -> None:
     arguments = parser.parse_args()
     sets = Sets(seed=arguments.seed, share=arguments.share)
     peers = {} if arguments.no_peers else PEERS
-    header = "Set", "People", "Probes", "polarface", "on unseen people", "named", *peers
+    header = "Set", "People", "Probes", "polarface", "on held-out people", "named", *peers
     print_table(header, (row(name, sets[name], list(peers.values())) for name in arguments.sets))
 
 

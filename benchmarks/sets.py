@@ -1,24 +1,28 @@
-"""The test sets, each as one enrolled photo a person and the probes."""
+"""The test sets, each as one enrolled photo a person and the probes. See docs/data.md."""
 
 import csv
-import subprocess
-import sys
+import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from alterations import ALTERATIONS, Portrait
+from hard_light import hard_light_pictures
+from numpy.typing import NDArray
 from PIL import Image
 
 from polarface.imaging.rendering import render_photo
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATA = Path(os.environ.get("POLARFACE_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
 WORK = Path(tempfile.gettempdir()) / "polarface-benchmarks"
 REPORTED_SEED = 1
 """The hard-light sets were developed on with seed 0."""
-UNFITTED_ORL = {f"s{number}" for number in range(4, 41, 4)}
+SHARED_PATTERNS = "mask", "glasses", "wired-glass", "id-card", "watermark"
+"""The alterations that are also tried on both the enrolled photo and the probe."""
 
 
 class Shot(NamedTuple):
@@ -30,34 +34,73 @@ class Trial(NamedTuple):
     gallery: list[Shot]
     probes: list[Shot]
     cropped: bool = False
-    unseen: frozenset[str] = frozenset()
-    """People on whom nothing was developed or fitted, where the set has both kinds."""
+    middle: bool = False
+    """The face meant is the one nearest the picture's centre, and not the largest."""
+
+    @property
+    def people(self) -> list[str]:
+        """Everyone enrolled, sorted with numbers by their value: s2 comes before s10."""
+        return sorted({shot.person for shot in self.gallery}, key=_numbers_padded)
+
+    @property
+    def fitted(self) -> frozenset[str]:
+        """The half of the people on whom weights and thresholds may be fitted."""
+        return frozenset(self.people[::2])
+
+    @property
+    def held_out(self) -> frozenset[str]:
+        """The other half, on whom results are reported."""
+        return frozenset(self.people[1::2])
 
 
 class Sets:
-    """Writes the derived sets under `work` when they are first asked for."""
+    """The trials by name. Derived pictures are written under `work` when first asked for."""
 
-    def __init__(self, work: Path = WORK, seed: int = REPORTED_SEED, share: float = 1.0) -> None:
-        self.data = SHARED / "data"
-        self.work, self.seed, self.share = work / f"seed-{seed}-share-{share}", seed, share
+    NAMES = (
+        *("lfw", "webcam", "webcam-all", "muct", "london", "caltech", "yale", "yale-distinct"),
+        *("orl", "orl-turned", "caltech-30", "rendered", "rendered-turned"),
+        *ALTERATIONS,
+        *(f"{kind}-both" for kind in SHARED_PATTERNS),
+        *("crops-32", "crops", "tilted", "scenes"),
+    )
+
+    def __init__(
+        self, work: Path = WORK, seed: int = REPORTED_SEED, share: float = 1.0, data: Path = DATA
+    ) -> None:
+        self.data, self.seed, self.share = data.resolve(), seed, share
+        self.work = work / f"seed-{seed}-share-{share}"
 
     def __getitem__(self, name: str) -> Trial:
+        if name not in self.NAMES:
+            raise KeyError(f"There is no set {name!r}. Choose from {', '.join(self.NAMES)}.")
+        if (kind := name.removesuffix("-both")) in ALTERATIONS:
+            return self.altered(kind, both=kind != name)
         return getattr(self, name.replace("-", "_"))()
 
-    def crops(self) -> Trial:
-        return self._hard_light("gallery", "crops", cropped=True)
+    def lfw(self) -> Trial:
+        return _first_enrolled(self._shots("lfw/*/*.jpg"))._replace(middle=True)
 
-    def tilted(self) -> Trial:
-        return self._hard_light("gallery", "tilted", cropped=True)
+    def webcam_all(self) -> Trial:
+        return _first_enrolled(self._shots("webcam/*/day*.jpg"))
 
-    def scenes(self) -> Trial:
-        return self._hard_light("scene-gallery", "scenes", cropped=False)
+    def webcam(self) -> Trial:
+        """`webcam-all` without the probes from the day of the enrolled frame."""
+        trial = self.webcam_all()
+        days = {person: path.name.split("_")[0] for person, path in trial.gallery}
+        probes = [s for s in trial.probes if s.path.name.split("_")[0] != days[s.person]]
+        return trial._replace(probes=probes)
+
+    def muct(self) -> Trial:
+        return _first_enrolled(self._shots("muct/*/*.jpg"))
+
+    def london(self) -> Trial:
+        return _first_enrolled(self._shots("london/*/*.jpg"))
 
     def caltech(self) -> Trial:
-        return _first_enrolled(_by_folder(self.data.glob("caltech/*/*.jpg")))
+        return _first_enrolled(self._shots("caltech/*/*.jpg"))
 
     def yale(self) -> Trial:
-        shots = [Shot(path.stem, path) for path in sorted(self.data.glob("yale/subject*"))]
+        shots = [Shot(path.stem, path) for path in self._files("yale/subject*")]
         return _first_enrolled(sorted(shots, key=lambda shot: shot.path.suffix != ".normal"))
 
     def yale_distinct(self) -> Trial:
@@ -67,86 +110,149 @@ class Sets:
         return trial._replace(probes=[shot for shot in trial.probes if shot in first.values()])
 
     def orl(self) -> Trial:
-        trial = _first_enrolled(_by_folder(self.data.glob("orl/*/*.pgm")))
-        return trial._replace(cropped=True, unseen=frozenset(UNFITTED_ORL))
+        return _first_enrolled(self._shots("orl/*/*.pgm"))._replace(cropped=True)
 
     def orl_turned(self) -> Trial:
         """Each person's most frontal photo, and those with the nose well off the middle."""
-        with (self.data / "eyes" / "orl.csv").open(newline="") as file:
-            rows = list(csv.reader(file))[1:]
-        offsets = {}
-        for name, *numbers in rows:
-            left, right, nose = np.array(numbers, float).view(complex)
-            offsets[self.data / "orl" / name] = abs(((nose - left) / (right - left)).real - 0.5)
+        offsets = {
+            path: abs(((nose - left) / (right - left)).real - 0.5)
+            for path, (left, right, nose) in self._points("orl").items()
+        }
         trial = _first_enrolled(sorted(_by_folder(offsets), key=lambda shot: offsets[shot.path]))
         probes = [shot for shot in trial.probes if offsets[shot.path] > 0.1]
-        return Trial(trial.gallery, probes, cropped=True, unseen=frozenset(UNFITTED_ORL))
-
-    def crops_32(self) -> Trial:
-        """Subsets 2 and 3 of `crops`, and their gallery, at 32×32."""
-        trial = self.crops()
-        moderate = [shot for shot in trial.probes if shot.path.name[:2] in ("s2", "s3")]
-
-        def shrink(image: Image.Image, _: int) -> Image.Image:
-            return image.resize((32, 32), Image.Resampling.BOX)
-
-        return trial._replace(
-            gallery=self._altered("crops-32", trial.gallery, shrink),
-            probes=self._altered("crops-32", moderate, shrink),
-        )
+        return Trial(trial.gallery, probes, cropped=True)
 
     def caltech_30(self) -> Trial:
         """`caltech` with each probe tilted by 30°, left and right in turn."""
+
+        def tilt(path: Path, angle: int) -> Image.Image:
+            return _read(path, "L").rotate(angle, Image.Resampling.BICUBIC, expand=True)
+
         trial = self.caltech()
+        probes = [
+            self._derived("caltech-30", shot, partial(tilt, angle=30 * (-1) ** number))
+            for number, shot in enumerate(trial.probes)
+        ]
+        return trial._replace(probes=probes)
 
-        def tilt(image: Image.Image, number: int) -> Image.Image:
-            return image.convert("L").rotate(30 * (-1) ** number, Image.Resampling.BICUBIC, True)
+    def altered(self, kind: str, *, both: bool) -> Trial:
+        """`caltech` with its probes altered, and with `both` its enrolled photos too."""
+        trial, points = self.caltech(), self._points("caltech")
 
-        return trial._replace(probes=self._altered("caltech-30", trial.probes, tilt))
+        def alter(path: Path) -> Image.Image:
+            return ALTERATIONS[kind](Portrait(_read(path, "RGB"), *points[path][:2]))
+
+        def altered(shots: list[Shot]) -> list[Shot]:
+            return [self._derived(kind, shot, alter, ".jpg") for shot in shots]
+
+        return Trial(altered(trial.gallery) if both else trial.gallery, altered(trial.probes))
+
+    def rendered(self) -> Trial:
+        """Sixty rendered people, lit from the front, and thrice from anywhere with a tilt."""
+        rng, shots = np.random.default_rng(self.seed), []
+        for person in range(10_000 + 100 * self.seed, 10_060 + 100 * self.seed):
+            shots.append(self._rendered("rendered", person, "0", light=(0, 10)))
+            for seed in 1, 2, 3:
+                azimuth, elevation, tilt = rng.uniform((-75, -20, -20), (75, 45, 20))
+                view = {"seed": seed, "light": (azimuth, elevation), "rotation": tilt}
+                shots.append(self._rendered("rendered", person, str(seed), **view))
+        return _first_enrolled(shots)
 
     def rendered_turned(self) -> Trial:
         """Forty rendered people from the front, and turned by 15°, 30° and 45° each way."""
-        shots = []
-        for person in range(100 * self.seed, 100 * self.seed + 40):
-            for seed, yaw in enumerate((0, -45, -30, -15, 15, 30, 45)):
-                path = self.work / "rendered-turned" / str(person) / f"{yaw}.png"
-                if not path.exists():
-                    photo = render_photo(person, seed=seed, yaw=yaw, light=(10, 15))
-                    _save(Image.fromarray(np.rint(255 * photo).astype(np.uint8)), path)
-                shots.append(Shot(str(person), path))
+        shots = [
+            self._rendered("rendered-turned", person, str(yaw), seed=seed, yaw=yaw, light=(10, 15))
+            for person in range(100 * self.seed, 100 * self.seed + 40)
+            for seed, yaw in enumerate((0, -45, -30, -15, 15, 30, 45))
+        ]
         return _first_enrolled(shots)
 
+    def crops(self) -> Trial:
+        return Trial(self._hard_light("gallery"), self._hard_light("crops"), cropped=True)
+
+    def tilted(self) -> Trial:
+        return Trial(self._hard_light("gallery"), self._hard_light("tilted"), cropped=True)
+
+    def scenes(self) -> Trial:
+        return Trial(self._hard_light("scene-gallery"), self._hard_light("scenes"))
+
+    def crops_32(self) -> Trial:
+        """Subsets 2 and 3 of `crops`, and their gallery, at 32×32."""
+
+        def shrink(path: Path) -> Image.Image:
+            return _read(path, "L").resize((32, 32), Image.Resampling.BOX)
+
+        trial = self.crops()
+        moderate = [shot for shot in trial.probes if shot.path.name[:2] in ("s2", "s3")]
+        return trial._replace(
+            gallery=[self._derived("crops-32", shot, shrink) for shot in trial.gallery],
+            probes=[self._derived("crops-32", shot, shrink) for shot in moderate],
+        )
+
     def strangers(self) -> list[Shot]:
-        return [Shot(path.stem, path) for path in sorted(self.data.glob("strangers/*.jpg"))]
+        """One crop each of 2,000 people. Many are in `lfw`, so they are no strangers to it."""
+        return [Shot(path.stem, path) for path in self._files("strangers/*.jpg")]
+
+    def groups(self) -> dict[Path, list[tuple[int, ...]]]:
+        """Each group photo's faces, as x, y, width and height. The dogs have none."""
+        boxes = {path: [] for path in self._files("groups/*.jpg")}
+        for name, *box in self._rows("groups/boxes.csv"):
+            boxes[self.data / "groups" / name].append(tuple(map(int, box)))
+        return boxes
+
+    def _files(self, pattern: str) -> list[Path]:
+        if not (paths := sorted(self.data.glob(pattern))):
+            raise FileNotFoundError(
+                f"{self.data / pattern}: no such files. Set POLARFACE_DATA to the folder that "
+                "docs/data.md describes."
+            )
+        return paths
+
+    def _shots(self, pattern: str) -> list[Shot]:
+        return _by_folder(self._files(pattern))
+
+    def _rows(self, table: str) -> list[list[str]]:
+        with self._files(table)[0].open(newline="") as file:
+            return list(csv.reader(file))[1:]
+
+    def _points(self, source: str) -> dict[Path, NDArray[np.complex128]]:
+        """Return each photo's left eye, right eye and nose base, as x + yj."""
+        return {
+            self.data / source / name: np.array(numbers, float).view(complex)
+            for name, *numbers in self._rows(f"eyes/{source}.csv")
+        }
+
+    def _hard_light(self, name: str) -> list[Shot]:
+        return _by_folder(self._hard_light_folder.glob(f"{name}/*/*.png"))
 
     @cached_property
     def _hard_light_folder(self) -> Path:
         folder = self.work / "hard-light"
-        if not folder.exists():
-            unfinished = folder.with_suffix(".part")
-            script = SHARED / "tools" / "hard_light_sets.py"
-            options = "--seed", str(self.seed), "--share", str(self.share)
-            subprocess.run([sys.executable, script, unfinished, *options], check=True)
-            unfinished.rename(folder)
+        if not (finished := folder / "finished").exists():
+            [crops] = self._files("extended-yale-b")
+            for path, picture in hard_light_pictures(crops, self.seed, self.share):
+                _save(Image.fromarray(picture), folder / path)
+            finished.touch()
         return folder
 
-    def _hard_light(self, gallery: str, probes: str, *, cropped: bool) -> Trial:
-        enrolled, rest = (
-            _by_folder(self._hard_light_folder.glob(f"{name}/*/*")) for name in (gallery, probes)
-        )
-        return Trial(enrolled, rest, cropped, frozenset(shot.person for shot in enrolled[1::2]))
+    def _derived(
+        self, name: str, shot: Shot, make: Callable[[Path], Image.Image], suffix: str = ".png"
+    ) -> Shot:
+        path = self.work / name / shot.person / (shot.path.stem + suffix)
+        if not path.exists():
+            _save(make(shot.path), path)
+        return Shot(shot.person, path)
 
-    def _altered(
-        self, name: str, shots: list[Shot], alter: Callable[[Image.Image, int], Image.Image]
-    ) -> list[Shot]:
-        altered = []
-        for number, (person, source) in enumerate(shots):
-            path = self.work / name / person / f"{source.stem}.png"
-            if not path.exists():
-                with Image.open(source) as image:
-                    _save(alter(image, number), path)
-            altered.append(Shot(person, path))
-        return altered
+    def _rendered(self, name: str, person: int, stem: str, **view: object) -> Shot:
+        path = self.work / name / str(person) / f"{stem}.png"
+        if not path.exists():
+            photo = render_photo(person, **view)
+            _save(Image.fromarray(np.rint(255 * photo).astype(np.uint8)), path)
+        return Shot(str(person), path)
+
+
+def _numbers_padded(name: str) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(12), name)
 
 
 def _by_folder(paths: Iterable[Path]) -> list[Shot]:
@@ -154,10 +260,18 @@ def _by_folder(paths: Iterable[Path]) -> list[Shot]:
 
 
 def _first_enrolled(shots: list[Shot]) -> Trial:
-    gallery = sorted({shot.person: shot for shot in reversed(shots)}.values())
-    return Trial(gallery, [shot for shot in shots if shot not in gallery])
+    first = {shot.person: shot for shot in reversed(shots)}
+    return Trial(sorted(first.values()), [shot for shot in shots if shot != first[shot.person]])
+
+
+def _read(path: Path, mode: str) -> Image.Image:
+    with Image.open(path) as image:
+        return image.convert(mode)
 
 
 def _save(image: Image.Image, path: Path) -> None:
+    """Write a PNG or JPEG whole or not at all: a file that exists is never made again."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    image.save(path, compress_level=1)
+    unfinished = path.with_suffix(f".{os.getpid()}")
+    image.save(unfinished, Image.registered_extensions()[path.suffix], compress_level=1, quality=92)
+    unfinished.replace(path)
