@@ -85,7 +85,7 @@ ARRAY_FORMS = {
     "big-endian": lambda rgb: (rgb.astype(np.uint16) * 257).astype(">u2"),
     "float64": lambda rgb: rgb / 255,
     "float16": lambda rgb: (rgb / 255).astype(np.float16),
-    "rgba": lambda rgb: np.dstack([rgb, rgb[..., 0]]),
+    "rgba": lambda rgb: np.dstack([rgb, np.full_like(rgb[..., 0], 255)]),
     "one channel": lambda rgb: np.asarray(Image.fromarray(rgb).convert("L"))[..., None],
     "read-only": lambda rgb: read_only((rgb / 255).astype(np.float32)),
     "column-major": np.asfortranarray,

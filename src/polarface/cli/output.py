@@ -58,9 +58,12 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def progress(items: Iterable[Item], total: int, unit: str = "photo") -> Iterator[Item]:
-    """Yield the items, under a progress bar if there are several and stderr is a terminal."""
-    if total < 2 or not sys.stderr.isatty():
+def progress(items: Iterable[Item], total: int | None, unit: str = "photo") -> Iterator[Item]:
+    """Yield the items, under a progress bar if there are several and stderr is a terminal.
+
+    Without a total, the bar only counts.
+    """
+    if (total is not None and total < 2) or not sys.stderr.isatty():
         yield from items
         return
     with _bar(total, unit) as bar:
@@ -70,7 +73,7 @@ def progress(items: Iterable[Item], total: int, unit: str = "photo") -> Iterator
 
 
 @contextmanager
-def _bar(total: int, unit: str) -> Iterator[Any]:
+def _bar(total: int | None, unit: str) -> Iterator[Any]:
     from tqdm import tqdm
 
     with tqdm(total=total, unit=unit, leave=False) as bar:

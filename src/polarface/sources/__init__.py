@@ -1,1 +1,1 @@
-"""Files and folders to grey arrays."""
+"""Files and folders to pixels."""

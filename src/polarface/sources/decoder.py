@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import BinaryIO
 
 from PIL import Image, UnidentifiedImageError
 
 from polarface.errors import PhotoError
+from polarface.sources.guard import open_file
 
 MAX_PIXELS = 256_000_000
 """Above a phone's 200 MP (16320 × 12240). Larger pictures are refused from their header."""
@@ -57,7 +57,7 @@ def open_image(file: BinaryIO) -> Iterator[Image.Image]:
 
 def is_picture(path: str) -> bool:
     """Say whether a file begins as a picture does. Raises an OSError if it cannot be opened."""
-    with Path(path).open("rb") as file:
+    with open_file(path) as file:
         try:
             with open_image(file):
                 return True
@@ -66,7 +66,7 @@ def is_picture(path: str) -> bool:
 
 
 @contextmanager
-def blamed_on(label: str) -> Iterator[None]:
+def as_photo_error(label: str) -> Iterator[None]:
     """Turn any failure in the block into a PhotoError about the photo called `label`."""
     try:
         yield

@@ -1,17 +1,21 @@
-"""Files and folders as users name them, to a list of photos."""
+"""Files and folders as users name them, to a sequence of photos."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
+from io import BytesIO
+from operator import length_hint
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeGuard, cast
 
 import numpy as np
+from PIL import Image
 
 from polarface.errors import UsageError
-from polarface.sources.decoder import is_picture
+from polarface.sources.decoder import as_photo_error, is_picture
+from polarface.sources.guard import is_protected
 from polarface.sources.origins import absolute
-from polarface.sources.reading import Source, label_of
+from polarface.sources.reading import Content, Source, is_source, label_of, read_content
 
 Sources: TypeAlias = Source | Iterable[Source]
 """A photo, a folder, or several of either."""
@@ -34,9 +38,7 @@ class PhotoSource(NamedTuple):
 
 def each_source(sources: Sources) -> list[Source]:
     """Return a list, whether one source was given or several."""
-    if isinstance(sources, Iterable) and not isinstance(sources, str | bytes | np.ndarray):
-        return list(sources)
-    return [sources]
+    return list(_iter_sources(sources))
 
 
 def is_folder(source: Source) -> bool:
@@ -67,6 +69,20 @@ def find_photos(sources: Sources) -> list[PhotoSource]:
     return found
 
 
+def iter_photos(sources: Sources) -> Iterator[PhotoSource]:
+    """Yield what `find_photos` lists, drawing on `sources` only as each photo is asked for."""
+    return (photo for source in _iter_sources(sources) for photo in _expand(source))
+
+
+def photos_and_count(sources: Sources) -> tuple[Iterable[PhotoSource], int | None]:
+    """Return `find_photos` and its length, or for a generator or camera `iter_photos` and None."""
+    has_length = isinstance(sources, Sized) and length_hint(sources, -1) >= 0  # len() may raise
+    if _is_many(sources) and not has_length:
+        return iter_photos(sources), None
+    photos = find_photos(sources)
+    return photos, len(photos)
+
+
 def person_in(folder: str, path: str) -> str:
     """Return whose photo a file is, going by its place in the folder."""
     return _person(Path(path).relative_to(folder).parts)
@@ -76,10 +92,32 @@ def _person(parts: tuple[str, ...]) -> str:
     return parts[0] if len(parts) > 1 else Path(parts[0]).stem
 
 
+def _is_many(sources: Sources) -> TypeGuard[Iterable[Source]]:
+    return isinstance(sources, Iterable) and not is_source(sources)
+
+
+def _iter_sources(sources: Sources) -> Iterator[Source]:
+    if not _is_many(sources):
+        return iter([cast(Source, sources)])
+    return iter(sources) if isinstance(sources, list | tuple) else map(_snapshot, sources)
+
+
+def _snapshot(source: Source) -> Source:
+    """Copy a photo that its generator may overwrite or close before it is read."""
+    if isinstance(source, np.ndarray | Image.Image):
+        with as_photo_error(label_of(source)):
+            return source.copy()
+    if isinstance(source, str | os.PathLike) or not isinstance(source, Content):
+        return source
+    copy = BytesIO(read_content(source))
+    copy.name = label_of(source)
+    return copy
+
+
 def _expand(source: Source) -> Iterator[PhotoSource]:
     label = label_of(source)
     if not isinstance(source, str | os.PathLike):
-        yield PhotoSource(source, label)
+        yield PhotoSource(read_content(source) if isinstance(source, Content) else source, label)
     elif not is_folder(source):
         yield PhotoSource(label, label, Path(label).stem, absolute(label))
     else:
@@ -116,6 +154,8 @@ def _walk(
 def _is_photo(entry: os.DirEntry[str]) -> bool:
     if not entry.is_file():
         entry.stat()  # raises for a broken link, which may be a person's unmounted folder
+        return False
+    if is_protected(entry.path):
         return False
     # By name first: a broken photo is worth reporting, and a note is not.
     return bool(_PHOTO_NAME.search(entry.name)) or is_picture(entry.path)

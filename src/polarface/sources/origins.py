@@ -5,8 +5,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from polarface.sources.decoder import blamed_on
-from polarface.sources.reading import Source, label_of, read_grey
+from polarface.sources.decoder import as_photo_error
+from polarface.sources.guard import open_file
+from polarface.sources.reading import Content, Source, label_of, read_content, read_grey
 
 
 class Origin(NamedTuple):
@@ -23,17 +24,17 @@ class Origin(NamedTuple):
 def digest_of(source: Source) -> bytes:
     """Return the SHA-256 of a file's bytes, or of the grey pixels of an array or image."""
     if isinstance(source, str | os.PathLike):
-        with blamed_on(label_of(source)), Path(source).open("rb") as file:
+        with as_photo_error(label_of(source)), open_file(source) as file:
             return hashlib.file_digest(file, "sha256").digest()
-    if isinstance(source, bytes):
-        return hashlib.sha256(source).digest()
+    if isinstance(source, Content):
+        return hashlib.sha256(read_content(source)).digest()
     grey = read_grey(source)
     return hashlib.sha256(repr(grey.shape).encode() + grey.tobytes()).digest()
 
 
 def stamp_of(path: str) -> str:
     """Return a file's size and times. Its change time moves even if a copy keeps the other."""
-    with blamed_on(path):
+    with as_photo_error(path):
         status = Path(path).stat()
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 

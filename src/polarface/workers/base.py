@@ -18,9 +18,15 @@ class Workers(ABC, Generic[Item]):
     def start(self, work: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
         """Start the work, and return a function that waits for its result."""
 
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """Yield each item's result, in the items' order."""
-        return self.in_order(self.start(work, item) for item in items)
+    def map(
+        self, work: Callable[[Item], Result], items: Iterable[Item], *, live: bool = False
+    ) -> Iterator[Result]:
+        """Yield each item's result, in the items' order.
+
+        With `live`, the next item may be long in coming, so no result waits for it to be drawn.
+        """
+        started = (self.start(work, item) for item in items)
+        return (wait() for wait in started) if live else self.in_order(started)
 
     def in_order(self, started: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         """Yield the results of work that is started lazily, as it is drawn from `started`."""
