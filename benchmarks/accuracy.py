@@ -4,21 +4,12 @@ import argparse
 
 import numpy as np
 from harness import Peer, percent, print_table, run_polarface
+from peer_embeddings import peer_flags
 from sets import REPORTED_SEED, Sets, Trial
 
 SETS = "crops", "tilted", "scenes", "caltech", "yale", "yale-distinct", "orl"
 EXTRA_SETS = "crops-32", "caltech-30", "orl-turned", "rendered-turned"
 PEERS = {"dlib": "dlib", "LBPH": "LBPHFace", "Fisherfaces": "FisherFace", "Eigenfaces": "EigenFace"}
-
-
-def peer_flags(name: str, trial: Trial) -> list[str]:
-    """Return a peer's help: hard light is equalised, and aligned crops need no landmarks."""
-    flags = {
-        "--cropped": trial.cropped,
-        "--aligned": name.startswith("crops"),
-        "--equalise": name.startswith(("crops", "tilted", "scenes")),
-    }
-    return [flag for flag, given in flags.items() if given]
 
 
 def row(name: str, trial: Trial, peers: list[str]) -> list[object]:
