@@ -9,6 +9,7 @@ from sets import Shot
 from polarface.detection.faces import Face, find_faces
 from polarface.gallery.records import Record, make_record
 from polarface.gallery.store import Store
+from polarface.imaging.aligned import AlignedFace
 from polarface.recognizer.preparing import DERIVATION
 from polarface.search.search import DEFAULT_FALSE_ACCEPT, Verdict, search
 from polarface.sources.reading import Photo
@@ -23,7 +24,11 @@ def main_face(path: Path, cropped: bool) -> Face | None:
 @cache
 def record_of(path: Path, cropped: bool) -> Record | None:
     face = main_face(path, cropped)
-    return make_record(face.crop, face.framing, DERIVATION) if face and face.sure else None
+    return (
+        make_record(AlignedFace.from_crop(face.crop, face.framing), DERIVATION)
+        if face and face.sure
+        else None
+    )
 
 
 def records(shots: Iterable[Shot], cropped: bool) -> list[tuple[str, Record]]:
@@ -31,7 +36,7 @@ def records(shots: Iterable[Shot], cropped: bool) -> list[tuple[str, Record]]:
 
 
 def gallery_of(shots: Iterable[Shot], cropped: bool) -> Store:
-    store = Store(None, DERIVATION)
+    store = Store(None)
     store.add(records(shots, cropped))
     return store
 
@@ -39,7 +44,7 @@ def gallery_of(shots: Iterable[Shot], cropped: bool) -> Store:
 def verdicts(
     store: Store, probes: list[Shot], cropped: bool, rate: float = DEFAULT_FALSE_ACCEPT
 ) -> list[Verdict]:
-    snapshot = store.snapshot()
+    snapshot = store.snapshot(DERIVATION)
 
     def judge(shot: Shot) -> Verdict:
         face = main_face(shot.path, cropped)

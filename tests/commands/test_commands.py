@@ -9,6 +9,7 @@ from PIL import Image
 
 import polarface
 from polarface import Recognizer, UsageError
+from polarface.recognizer.preparing import DERIVATION
 
 
 def test_enrol_then_identify_names_people_and_not_strangers(
@@ -140,9 +141,9 @@ def test_remove_takes_out_one_photo(by, command, enrolled, gallery, folder, put,
 def test_remove_leaves_no_byte_of_the_person(command, enrolled, gallery, put, tmp_path):
     enrolled.enroll(put(tmp_path / "secret-place/file-4711.png", 4), "Former Name")
     enrolled.rename("Former Name", "Zebedee Quux")
-    snapshot = enrolled.store.snapshot()
+    snapshot = enrolled.store.snapshot(DERIVATION)
     with enrolled.store._database.transaction() as connection:
-        (png,) = connection.execute("SELECT png FROM crops WHERE face = 4").fetchone()
+        (png,) = connection.execute("SELECT content FROM pictures WHERE face = 5").fetchone()
     blobs = png, snapshot.entries([4])[0].template, snapshot.codes[4].tobytes()
     secrets = [b"Zebedee", b"Former Name", b"secret-place", b"file-4711"]
     secrets += [blob[len(blob) // 2 :][:24] for blob in blobs]

@@ -54,7 +54,7 @@ def test_a_damaged_or_newer_gallery_says_so(use, enrolled, gallery):
     gallery.write_bytes(whole[: len(whole) // 2])
     use(gallery).assert_stopped(gallery, "damaged")
 
-    gallery.write_bytes(whole[:60] + (2).to_bytes(4) + whole[64:])  # SQLite's user_version
+    gallery.write_bytes(whole[:60] + (3).to_bytes(4) + whole[64:])  # SQLite's user_version
     use(gallery).assert_stopped(gallery, "newer polarface")
 
 

@@ -11,6 +11,7 @@ import pytest
 from polarface import Recognizer, evaluate
 from polarface.cli import main
 from polarface.evaluation import samples
+from polarface.recognizer.preparing import DERIVATION
 from polarface.search.search import METHODS
 
 
@@ -24,7 +25,7 @@ def test_each_search_is_what_identify_gives_on_that_gallery(album):
             for each in enrolled:
                 real.enroll(photos[each].photo.label, photos[each].name)
             in_memory = samples.SampleGallery(("", evaluation.samples[each]) for each in enrolled)
-            assert in_memory.codes.tolist() == real.store.snapshot().codes.tolist()
+            assert in_memory.codes.tolist() == real.store.snapshot(DERIVATION).codes.tolist()
             for method, attempts in evaluation.attempts.items():
                 attempt = attempts[row]
                 (result,) = real.identify(photos[attempt.photo].photo.label, method=method, top=9)

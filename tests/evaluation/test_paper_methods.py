@@ -48,7 +48,7 @@ def test_one_person_is_enough_for_correlation_and_lda_says_what_it_needs(album):
 
 def test_a_gallery_past_the_limit_is_refused_unread(recognizer, album, monkeypatch):
     monkeypatch.setattr(paper_methods, "MOST_PHOTOS", 11)
-    monkeypatch.delattr("polarface.gallery.snapshot.Snapshot.crops")
+    monkeypatch.delattr("polarface.gallery.snapshot.Snapshot.faces")
 
     with pytest.raises(UsageError, match="at most 11 photos, and this one has 12"):
         recognizer.identify(album / "ann/0.png", method="polar-nlda")

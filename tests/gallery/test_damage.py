@@ -16,13 +16,13 @@ def whole(store, path, record):
     return path.read_bytes()
 
 
-def read_all(store):
+def read_all(store, first):
     store.close()
-    snapshot = store.snapshot()
+    snapshot = store.snapshot(first)
     rows = range(len(snapshot))
     with store.reading() as catalogue:
-        people = catalogue.people()
-    crops = [crop.tobytes() for crop in snapshot.crops(rows)]
+        people = {name: catalogue.faces_of(name) for name in catalogue.people()}
+    crops = [face.grey.tobytes() for face in snapshot.faces(rows)]
     return people, snapshot.entries(rows), snapshot.codes.tobytes(), crops
 
 
@@ -36,14 +36,14 @@ def test_a_gallery_that_is_cut_short_is_damaged(kept, store, path, whole, record
     path.write_bytes(whole[:kept])
 
     with pytest.raises(GalleryError, match="damaged"):
-        store.snapshot()
+        store.snapshot(None)
     with pytest.raises(GalleryError, match="damaged"):
         store.add([("ann", record(9))])
     assert path.read_bytes() == whole[:kept]
 
 
-def test_damage_anywhere_is_reported_or_harmless(store, path, whole):
-    truth = read_all(store)
+def test_damage_anywhere_is_reported_or_harmless(store, path, whole, first):
+    truth = read_all(store, first)
     rng = random.Random(0)
     pages = [(start, bytes(PAGE)) for start in range(0, len(whole), PAGE)]
     used = [place for place, byte in enumerate(whole) if byte]
@@ -53,7 +53,7 @@ def test_damage_anywhere_is_reported_or_harmless(store, path, whole):
     for start, junk in pages + flips:
         path.write_bytes(whole[:start] + junk + whole[start + len(junk) :])
         try:
-            assert read_all(store) == truth
+            assert read_all(store, first) == truth
         except GalleryError as error:
             messages.append(str(error))
 
@@ -66,14 +66,17 @@ def test_damage_anywhere_is_reported_or_harmless(store, path, whole):
     [
         "DELETE FROM people",
         "DELETE FROM faces",
-        "DELETE FROM crops",
+        "DELETE FROM pictures",
         "DELETE FROM templates",
         "DELETE FROM codes",
         "DELETE FROM state",
         "UPDATE state SET faces = 0, people = 0",
-        "UPDATE people SET name = 'someone else' WHERE id = 1",
+        "DELETE FROM lookup",
+        "DELETE FROM matchers",
+        "UPDATE people SET content = (SELECT content FROM people WHERE serial = 2)",
+        "UPDATE faces SET row = -row - 1",
         "UPDATE faces SET person = 1",
-        "UPDATE crops SET png = 'text'",
+        "UPDATE pictures SET content = 'text'",
     ],
 )
 def test_check_finds_lost_or_altered_rows(statement, store, path):
@@ -87,7 +90,7 @@ def test_check_finds_lost_or_altered_rows(statement, store, path):
 @pytest.mark.parametrize(
     "statement",
     [
-        "CREATE TRIGGER extra AFTER INSERT ON faces BEGIN DELETE FROM origins; END",
+        "CREATE TRIGGER extra AFTER INSERT ON faces BEGIN DELETE FROM pictures; END",
         "CREATE VIEW extra AS SELECT 1",
     ],
 )
@@ -95,14 +98,14 @@ def test_a_gallery_with_code_in_it_is_not_opened(statement, store, path):
     alter(path, statement)
 
     with pytest.raises(DamagedGalleryError, match="tables were altered"):
-        store.snapshot()
+        store.snapshot(None)
 
 
 def test_a_newer_format_asks_for_an_upgrade(store, path):
-    alter(path, "PRAGMA user_version = 2")
+    alter(path, "PRAGMA user_version = 3")
 
-    with pytest.raises(GalleryError, match=r"format 2.*Upgrade"):
-        store.snapshot()
+    with pytest.raises(GalleryError, match=r"format 3.*Upgrade"):
+        store.snapshot(None)
 
 
 def test_another_programs_database_is_left_alone(store, path, record):
@@ -113,3 +116,10 @@ def test_another_programs_database_is_left_alone(store, path, record):
     with pytest.raises(GalleryError, match="not a polarface gallery"):
         store.add([("ann", record(0))])
     assert path.read_bytes() == before
+
+
+def test_an_unknown_failure_is_not_called_damage(store):
+    with pytest.raises(GalleryError, match="Keep the file") as caught, store.reading() as catalogue:
+        catalogue._execute("SELECT missing_from_this_build()")
+
+    assert "damaged" not in str(caught.value)

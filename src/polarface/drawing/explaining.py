@@ -22,6 +22,7 @@ from polarface.methods.templates import LEVELS, TEMPLATE, likeness, shape_likene
 from polarface.recognizer import Recognizer
 from polarface.recognizer.examining import Examined, examine
 from polarface.recognizer.identifying import check_options, name_faces
+from polarface.recognizer.preparing import DERIVATION
 from polarface.recognizer.results import Identification
 from polarface.search.search import DEFAULT_FALSE_ACCEPT, Candidate, search
 from polarface.sources.folders import find_photos, is_folder
@@ -83,12 +84,14 @@ def explain(
     opened = nullcontext(gallery) if isinstance(gallery, Recognizer) else Recognizer(gallery)
     with opened as recognizer:
         store = recognizer.store
-        store.snapshot()  # a wrong gallery is reported before a wrong photo
+        store.snapshot(DERIVATION)  # a wrong gallery is reported before a wrong photo
         examined = examine(*find_photos(photo), cropped=cropped)
         if examined.otherwise == "unreadable":
             raise PhotoError(examined.message)
         view = overview(Photo(photo), _OVERVIEW_SIDE)
-        return store.consult(partial(_explain, store, examined, view, face, false_accept))
+        return store.consult(
+            DERIVATION, partial(_explain, store, examined, view, face, false_accept)
+        )
 
 
 def _explain(
@@ -122,7 +125,7 @@ def _compare(store: Store, snapshot: Snapshot, face: Face, candidate: Candidate)
     with store.reading() as catalogue:
         if catalogue.state != snapshot.state:
             raise StaleSnapshotError
-        rows = [stored.id for stored in catalogue.faces_of(candidate.name)]
+        rows = [stored.row for stored in catalogue.faces_of(candidate.name)]
     entries = snapshot.entries(rows)
     templates = np.frombuffer(b"".join(entry.template for entry in entries), TEMPLATE)
 
@@ -138,4 +141,6 @@ def _compare(store: Store, snapshot: Snapshot, face: Face, candidate: Candidate)
     texture = look_at(view.crop, view.pose_in_crop).texture
     fits = TEXTURE.fits(TEXTURE.cosines(texture, templates["texture"][[best]] / np.float32(LEVELS)))
     probe = sample_frontal(view.crop, view.pose_in_crop, TEXTURE_WINDOW)
-    return Comparison(candidate, snapshot.crops([rows[best]])[0], probe, fits.reshape(TEXTURE.grid))
+    return Comparison(
+        candidate, snapshot.faces([rows[best]])[0].crop, probe, fits.reshape(TEXTURE.grid)
+    )

@@ -8,10 +8,11 @@ from typing import SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.arrays import Grey
 from polarface.detection.faces import Face
+from polarface.gallery.pictures import decode
 from polarface.gallery.records import Record, make_record
 from polarface.gallery.snapshot import Entry, Snapshot
+from polarface.imaging.aligned import AlignedFace
 from polarface.recognizer.examining import (
     Examined,
     Progress,
@@ -21,7 +22,6 @@ from polarface.recognizer.examining import (
 )
 from polarface.recognizer.preparing import DERIVATION
 from polarface.sources.folders import PhotoSource
-from polarface.sources.reading import read_grey
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Sample:
         return next(iter(self.examined.faces), None)
 
     @cached_property
-    def stored_crop(self) -> Grey:
+    def stored_face(self) -> AlignedFace:
         assert self.record is not None
-        return read_grey(self.record.png)
+        return decode(self.record.picture, None, self.record.framing)
 
 
 def take_samples(
@@ -64,7 +64,7 @@ def _take_sample(photo: PhotoSource, *, cropped: bool, enrol: bool) -> Sample:
     main = (sure_faces_by_size(examined) or examined.faces)[:1]  # the label is of the largest
     record = None
     if enrol and main and main[0].sure:
-        record = make_record(main[0].crop, main[0].framing, DERIVATION)
+        record = make_record(AlignedFace.from_crop(main[0].crop, main[0].framing), DERIVATION)
     return Sample(examined._replace(faces=main), enrol, record)
 
 
@@ -81,12 +81,14 @@ class SampleGallery(Snapshot):
 
     @cached_property
     def codes(self) -> NDArray[np.uint8]:
-        codes = b"".join(record.code for _, record, _ in self._rows)
+        codes = b"".join(record.derived.code for _, record, _ in self._rows)
         return np.frombuffer(codes, np.uint8).reshape(len(self), -1)
 
     def entries(self, rows: Iterable[SupportsIndex]) -> list[Entry]:
         chosen = (self._rows[row] for row in rows)
-        return [Entry(name, record.template, record.framing) for name, record, _ in chosen]
+        return [
+            Entry("", name, record.derived.template, record.framing) for name, record, _ in chosen
+        ]
 
-    def crops(self, rows: Iterable[SupportsIndex]) -> list[Grey]:
-        return [self._rows[row][2].stored_crop for row in rows]
+    def faces(self, rows: Iterable[SupportsIndex]) -> list[AlignedFace]:
+        return [self._rows[row][2].stored_face for row in rows]

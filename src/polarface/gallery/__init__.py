@@ -1,1 +1,1 @@
-"""The SQLite store of enrolled faces, and search over it."""
+"""The SQLite file of enrolled faces. It runs no network and knows no matcher."""

@@ -1,23 +1,32 @@
 """Look-ups inside a transaction: who is enrolled, with which faces, from which files."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from polarface.arrays import Grey
-from polarface.gallery.schema import expect, read_state, verify
-from polarface.sources.origins import Origin
-from polarface.sources.reading import read_grey
+from polarface.gallery import pictures
+from polarface.gallery.lookup import Lookup
+from polarface.gallery.records import StoredFace, face_from_json, short_id
+from polarface.gallery.schema import DamageError, expect, read_state, unpack, value_of
+from polarface.imaging.aligned import AlignedFace
 
-_FACES = "SELECT faces.id, faces.digest, name FROM faces JOIN people ON people.id = person"
-_ORIGINS = "SELECT path, digest, stamp, folder FROM origins"
+_FACES = """
+    SELECT faces.serial, row, person, people.content, faces.content
+    FROM faces LEFT JOIN people ON people.serial = person
+"""
 
 
-class StoredFace(NamedTuple):
-    id: int  # its row among the codes; dropping any face may change it
-    digest: bytes
-    name: str
+def name_key(name: str) -> str:
+    return f"name {name}"
+
+
+def face_keys(face: StoredFace) -> set[str]:
+    """Return the keys under which the lookup table holds a face."""
+    return {
+        f"id {short_id(face.id)}",
+        f"face {face.digest.hex()}",
+        *(f"photo {origin.digest.hex()}" for origin in face.origins if origin.digest),
+        *(f"path {origin.path}" for origin in face.origins if origin.path),
+    }
 
 
 class Catalogue:
@@ -26,52 +35,77 @@ class Catalogue:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._execute = connection.execute
         self.state = read_state(connection)
+        self._lookup = Lookup(connection, self.state.buckets)
 
     def people(self) -> dict[str, int]:
         """Return each name, in order, with its number of faces."""
         rows = self._execute(
-            "SELECT name, checksum, (SELECT count(*) FROM faces WHERE person = people.id)"
-            " FROM people ORDER BY name"
+            "SELECT serial, content, (SELECT count(*) FROM faces WHERE person = people.serial)"
+            " FROM people"
         )
-        counts = {}
-        for name, checksum, count in rows:
-            verify(name, checksum)
-            counts[name] = count
+        counts = {unpack(name, serial).decode(): count for serial, name, count in rows}
         totals = (len(counts), sum(counts.values()))
-        expect(totals == (self.state.people, self.state.faces), "people or faces are missing")
-        return counts
+        expect(totals == (self.state.names, self.state.faces), "people or faces are missing")
+        return dict(sorted(counts.items()))
+
+    def person(self, name: str) -> int | None:
+        """Return the serial of the person with this name."""
+        for serial in self._lookup.find(name_key(name)):
+            content = value_of(self._execute("SELECT content FROM people WHERE serial=?", [serial]))
+            if unpack(content, serial).decode() == name:
+                return serial
+        return None
+
+    def faces(self) -> Iterator[StoredFace]:
+        """Yield every face, in the order of enrolment."""
+        return self._faces("ORDER BY faces.serial")
 
     def faces_of(self, name: str) -> list[StoredFace]:
-        return self._faces("WHERE name = ? ORDER BY faces.id", name)
+        return list(self._faces("WHERE person = ? ORDER BY faces.serial", self.person(name)))
 
-    def face_with(self, crop_digest: bytes) -> StoredFace | None:
-        return next(iter(self._faces("WHERE faces.digest = ?", crop_digest)), None)
+    def faces_from(self, photo_digest: bytes) -> list[StoredFace]:
+        return self._find(f"photo {photo_digest.hex()}")
 
-    def face_from(self, photo_digest: bytes) -> StoredFace | None:
-        clause = "JOIN origins ON face = faces.id WHERE origins.digest = ? LIMIT 1"
-        return next(iter(self._faces(clause, photo_digest)), None)
+    def faces_at(self, path: str) -> list[StoredFace]:
+        """Return the faces that came from a file, whatever it holds now."""
+        return self._find(f"path {path}")
 
-    def crop(self, face: int) -> Grey:
-        row = self._execute("SELECT png, checksum FROM crops WHERE face = ?", (face,)).fetchone()
-        expect(row is not None, "a face is missing")
-        verify(*row)
-        return read_grey(row[0])
+    def face_with(self, face_digest: bytes) -> StoredFace | None:
+        return next(iter(self._find(f"face {face_digest.hex()}")), None)
 
-    def origins_of(self, face: StoredFace) -> list[Origin]:
-        return list(self._origins("face = ?", face.id))
+    def face_by_id(self, face_id: str) -> StoredFace | None:
+        """Return the face with this UUID, or with this id of format 1."""
+        face_id = face_id.lower()
+        faces = self._find(f"id {short_id(face_id)}")
+        return next((face for face in faces if face_id in (face.id, short_id(face.id))), None)
 
-    def origins_at(self, path: str) -> list[Origin]:
-        """Return one origin for each content that the file had when it was enrolled."""
-        return list(self._origins("path = ?", os.fsencode(path)))
+    def face_in_row(self, row: int) -> StoredFace:
+        return self._face("row", row)
 
-    def origins_under(self, folder: str) -> list[Origin]:
-        first = os.fsencode(folder.rstrip(os.sep) + os.sep)
-        beyond = first[:-1] + bytes([first[-1] + 1])
-        return list(self._origins("path >= ? AND path < ?", first, beyond))
+    def picture(self, face: StoredFace) -> AlignedFace:
+        rows = self._execute("SELECT content FROM pictures WHERE face = ?", (face.serial,))
+        return pictures.decode(unpack(value_of(rows), face.serial), face.yaw, face.framing)
 
-    def _faces(self, clause: str, value: object) -> list[StoredFace]:
-        return [StoredFace(*row) for row in self._execute(f"{_FACES} {clause}", (value,))]
+    def check_lookup(self) -> None:
+        """Raise unless every person and face can be found."""
+        found = all(self.person(name) is not None for name in self.people()) and all(
+            face.serial in self._lookup.find(key)
+            for face in self.faces()
+            for key in face_keys(face)
+        )
+        expect(found, "its lookup table is incomplete")
 
-    def _origins(self, condition: str, *values: object) -> Iterator[Origin]:
-        for path, digest, stamp, folder in self._execute(f"{_ORIGINS} WHERE {condition}", values):
-            yield Origin(os.fsdecode(path), digest, stamp, os.fsdecode(folder))
+    def _find(self, key: str) -> list[StoredFace]:
+        faces = (self._face("faces.serial", serial) for serial in sorted(self._lookup.find(key)))
+        return [face for face in faces if key in face_keys(face)]
+
+    def _face(self, column: str, value: int) -> StoredFace:
+        for face in self._faces(f"WHERE {column} = ?", value):
+            expect(value == (face.row if column == "row" else face.serial), "a face is misplaced")
+            return face
+        raise DamageError("a face is missing")
+
+    def _faces(self, clause: str, *values: object) -> Iterator[StoredFace]:
+        for serial, row, person, name, content in self._execute(_FACES + clause, values):
+            text = unpack(content, serial, row, person)
+            yield face_from_json(serial, row, person, unpack(name, person).decode(), text)

@@ -1,4 +1,4 @@
-"""Transactions on a gallery, for any number of threads, with every failure as a GalleryError.
+"""One connection to a gallery, for any number of threads, with every failure as a GalleryError.
 
 The file keeps SQLite's rollback journal. A write-ahead log would hold on to a removed person for
 as long as any reader stayed, and could not be read from a read-only folder.
@@ -8,149 +8,184 @@ import os
 import sqlite3
 import stat
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
-from polarface.errors import DamagedGalleryError, GalleryError
+from polarface.errors import GalleryError
 from polarface.gallery import files, schema
-
-PATIENCE_SECONDS = 300
-"""How long to wait for another process to finish its transaction."""
-
-_READ_ONLY = "it or its folder is read-only to you. Check their permissions, or work on a copy"
-_TROUBLES = {
-    sqlite3.SQLITE_BUSY: "another program keeps it locked. Try again when that has finished",
-    sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check the permissions of it and its folder",
-    sqlite3.SQLITE_FULL: "the disk is full. Free some space and run this again",
-    sqlite3.SQLITE_IOERR: "the disk failed or is full. Check it and run this again",
-    sqlite3.SQLITE_PERM: _READ_ONLY,
-    sqlite3.SQLITE_READONLY: _READ_ONLY,
-}
+from polarface.gallery.failures import code_of, explained, not_a_gallery
+from polarface.gallery.migration import migrate
+from polarface.gallery.transactions import patiently, pragma, transaction
 
 
 class Database:
-    """One connection, opened on first use. Without a path, the gallery is temporary."""
+    """Connects on first use. Without a path, the gallery is in memory and lasts until `close`."""
 
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.path = None if path is None else Path(os.path.realpath(Path(path).expanduser()))
         self.label = "<temporary gallery>" if path is None else os.fspath(path)
+        self.derivation_lock = threading.RLock()
+        """Lets one thread derive what is missing, while the others wait for it."""
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._opened: tuple[int, ...] = ()
+        self._inode = (0, 0)
+        self._converted: tuple[sqlite3.Connection, int] | None = None  # and the file's data_version
+        self._active: sqlite3.Connection | None = None  # the one in a transaction
+        with _registry_lock:
+            _databases.add(self)
 
-    def create(self, method: str) -> None:
+    def create(self) -> None:
         """Make the gallery if it is not there."""
-        if self.path is not None:
-            try:
-                files.create(self.path, method)
-            except OSError as error:
-                raise GalleryError(
-                    f"{self.label}: cannot make a gallery here: {error.strerror}. "
-                    "Choose a folder that exists, is writable and has room."
-                ) from error
-        with self._lock:
-            if self.path is None and self._connection is None:
-                self._connection = files.connect(None)
+        with self._lock, explained(self.label):
+            if self.path is not None:
+                try:
+                    files.create(self.path)
+                except OSError as error:
+                    raise GalleryError(
+                        f"{self.label}: cannot make a gallery here: {error.strerror}. "
+                        "Choose a folder that exists, is writable and has room."
+                    ) from error
+            elif self._connection is None:
+                self._connection = files.connect(files.MEMORY)
                 files.configure(self._connection)
-                schema.lay_out(self._connection, method)
+                schema.lay_out(self._connection)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Hold the gallery still. A read inside another transaction joins that one."""
-        with self._lock, self._explained():
-            if self._connection is not None and self._connection.in_transaction:
-                yield self._connection
+        with self._lock, explained(self.label):
+            if self._active is not None:
+                yield self._active
                 return
-            connection = self._connected()
-            with _transaction(connection, write=write):
-                yield connection
+            try:
+                self._active = self._in_todays_format(write=write)
+                with transaction(self._active, write=write):
+                    yield self._active
+            finally:
+                self._active = None
 
-    def rewrite(self) -> None:
-        """Rebuild the file from its live rows alone."""
-        with self._lock, self._explained():
-            connection = self._connected()
-            _patiently(lambda: connection.execute("VACUUM"))
+    def copy(self) -> "Database":
+        """Return a temporary copy. The original is not changed, nor even migrated."""
+        copy = Database(None)
+        with self._lock, explained(self.label):
+            copy.label, copy._connection = self.label, _converted_copy(self._connected())
+        return copy
 
     def close(self) -> None:
         with self._lock:
+            self._drop_converted()
             if self._connection is not None:
                 self._connection.close()
             self._connection = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the path, or all of a gallery in memory."""
+        if self.path is not None:
+            return Database, (self.path,), {"label": self.label}
+        with self.transaction() as connection:
+            return _restored, ("\n".join(connection.iterdump()),)
+
+    def _in_todays_format(self, *, write: bool) -> sqlite3.Connection:
+        """Migrate a gallery of format 1. If it cannot be written, read a converted copy."""
+        connection = self._connected()
+        if self.path is None or pragma(connection, "user_version") == schema.FORMAT:
+            self._drop_converted()
+            return connection
+        version = pragma(connection, "data_version")
+        if self._converted is None or self._converted[1] != version or write:
+            files.check_format(connection, self.path, self.label)
+            try:
+                migrate(connection)
+                return connection
+            except sqlite3.OperationalError as error:
+                if write or code_of(error) == sqlite3.SQLITE_BUSY:
+                    raise
+            self._drop_converted()
+            self._converted = _converted_copy(connection), version
+        return self._converted[0]
+
     def _connected(self) -> sqlite3.Connection:
-        """Return the connection: a new one after a fork, or if the file has been replaced."""
+        """Return the connection: a new one if the file has been replaced."""
         if self.path is not None:
             status = self.path.stat()
             if not stat.S_ISREG(status.st_mode):
-                raise files.not_a_gallery(self.label)
-            identity = (os.getpid(), status.st_dev, status.st_ino)
-            if self._connection is None or identity != self._opened:
+                raise not_a_gallery(self.label)
+            inode = (status.st_dev, status.st_ino)
+            if self._connection is None or inode != self._inode:
                 self.close()
-                self._connection, self._opened = self._open(self.path), identity
+                self._connection, self._inode = self._open(self.path), inode
         if self._connection is None:
             raise GalleryError(f"{self.label}: it has been closed. Make a new one.")
         return self._connection
 
     def _open(self, path: Path) -> sqlite3.Connection:
-        connection = files.connect(path)
+        connection = files.connect(files.address_of(path))
         try:
-            _patiently(lambda: files.configure(connection))
-            with _transaction(connection, write=False):
-                files.check_format(connection, path, self.label)
+            patiently(lambda: files.configure(connection))
+            files.check_format(connection, path, self.label)
         except BaseException:
             connection.close()
             raise
         return connection
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except FileNotFoundError as error:
-            raise GalleryError(
-                f"{self.label}: there is no such gallery. Check the path, or make it with `enroll`."
-            ) from error
-        except OSError as error:
-            raise GalleryError(f"{self.label}: {error.strerror}. Check the path.") from error
-        except sqlite3.ProgrammingError:
-            raise
-        except (sqlite3.DatabaseError, schema.DamageError, UnicodeDecodeError) as error:
-            code = _code(error)
-            if code == sqlite3.SQLITE_NOTADB:
-                raise files.not_a_gallery(self.label) from error
-            if code in _TROUBLES:
-                raise GalleryError(f"{self.label}: {_TROUBLES[code]}.") from error
-            raise DamagedGalleryError(
-                f"{self.label}: this gallery is damaged ({str(error)[:60]}). "
-                "Restore it from a backup, or delete it and enrol the photos again."
-            ) from error
+    def _drop_converted(self) -> None:
+        if self._converted is not None:
+            self._converted[0].close()
+        self._converted = None
 
 
-@contextmanager
-def _transaction(connection: sqlite3.Connection, *, write: bool) -> Iterator[None]:
-    """Take every lock at the start, so that nothing later has to wait or can deadlock."""
-    try:
-        _patiently(lambda: connection.execute("BEGIN EXCLUSIVE" if write else "BEGIN"))
-        _patiently(lambda: connection.execute("PRAGMA schema_version").fetchall())  # locks to read
-        yield
-        connection.commit()
-    finally:
-        connection.rollback()
+def _converted_copy(original: sqlite3.Connection) -> sqlite3.Connection:
+    copy = files.connect(files.TEMPORARY_FILE)
+    with transaction(original):
+        original.backup(copy)
+    files.configure(copy)
+    migrate(copy)
+    return copy
 
 
-def _patiently(attempt: Callable[[], object]) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while True:
-        try:
-            attempt()
-            return
-        except sqlite3.OperationalError as error:
-            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
+def _restored(dump: str) -> Database:
+    database = Database(None)
+    database._connection = files.connect(files.MEMORY)
+    database._connection.executescript(dump)
+    files.configure(database._connection)
+    return database
 
 
-def _code(error: Exception) -> int:
-    """Return SQLite's primary result code, or 0 for an error that is not its own."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+# A child process inherits SQLite's record of the file locks, but not the locks, and it inherits
+# thread locks without their owners. So a fork waits until no transaction is open, and the child
+# connects anew.
+_databases: WeakSet[Database] = WeakSet()
+_registry_lock = threading.RLock()
+_held_for_fork: list[Database] = []
+
+
+def _before_fork() -> None:
+    _registry_lock.acquire()
+    for database in list(_databases):
+        database._lock.acquire()
+        _held_for_fork.append(database)
+
+
+def _after_fork_in_parent() -> None:
+    while _held_for_fork:
+        _held_for_fork.pop()._lock.release()
+    _registry_lock.release()
+
+
+def _after_fork_in_child() -> None:
+    for database in _held_for_fork:
+        database.derivation_lock = threading.RLock()
+        if database.path is not None:
+            database.close()
+    _after_fork_in_parent()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork,
+        after_in_parent=_after_fork_in_parent,
+        after_in_child=_after_fork_in_child,
+    )

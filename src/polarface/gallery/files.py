@@ -4,18 +4,25 @@ import os
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from polarface.errors import GalleryError
 from polarface.gallery import schema
+from polarface.gallery.failures import not_a_gallery
+from polarface.gallery.migration import FORMAT_1_STATEMENTS
+from polarface.gallery.transactions import pragma, transaction
 
 _LOCK_ATTEMPT_SECONDS = 0.5  # short, because Ctrl-C cannot interrupt SQLite's own wait
 
 
-def connect(path: Path | None) -> sqlite3.Connection:
-    """Connect to a file that exists, or to a private database that vanishes when it is closed."""
+MEMORY, TEMPORARY_FILE = ":memory:", ""
+"""SQLite's names for private databases that vanish when they are closed."""
+
+
+def connect(address: str) -> sqlite3.Connection:
     return sqlite3.connect(
-        f"{path.as_uri()}?mode=rw" if path else "",
+        address,
         uri=True,
         timeout=_LOCK_ATTEMPT_SECONDS,
         isolation_level=None,
@@ -23,18 +30,30 @@ def connect(path: Path | None) -> sqlite3.Connection:
     )
 
 
+def address_of(path: PurePath) -> str:
+    """Return the URI that opens a file only if it exists.
+
+    `Path.as_uri` would make a Windows share's server the URI's host, which SQLite refuses.
+    """
+    posix = path.as_posix()
+    rooted = posix if posix.startswith("/") else f"/{posix}"
+    return f"file://{quote(os.fsencode(rooted), safe='/:')}?mode=rw"
+
+
 def configure(connection: sqlite3.Connection) -> None:
     for setting in (
+        f"page_size = {schema.PAGE_BYTES}",  # affects only a new database
         "trusted_schema = OFF",
         "cell_size_check = ON",
         "foreign_keys = ON",
         "secure_delete = ON",
         "synchronous = EXTRA",  # or a power cut just after a removal could undo it
+        "fullfsync = ON",  # macOS's fsync does not flush the disk's cache
     ):
         connection.execute(f"PRAGMA {setting}")
 
 
-def create(path: Path, method: str) -> None:
+def create(path: Path) -> None:
     """Put an empty gallery, readable by its owner alone, at `path` unless something is there."""
     journal = Path(f"{path}-journal")
     orphaned = journal.exists()
@@ -42,15 +61,14 @@ def create(path: Path, method: str) -> None:
         return
     if orphaned:  # left by a deleted gallery; SQLite would play it back into the new one
         journal.unlink(missing_ok=True)
-    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
-        schema.lay_out(connection, method)
-        content = connection.serialize()
     descriptor, draft = tempfile.mkstemp(prefix=".polarface-", dir=path.parent)
+    os.close(descriptor)
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
+        with closing(connect(address_of(Path(draft)))) as connection:
+            configure(connection)
+            connection.execute("PRAGMA journal_mode = MEMORY")  # a failed draft is thrown away
+            with transaction(connection, write=True):
+                schema.lay_out(connection)
         _publish(Path(draft), path)
     finally:
         Path(draft).unlink(missing_ok=True)
@@ -66,28 +84,23 @@ def _publish(draft: Path, path: Path) -> None:
 
 def check_format(connection: sqlite3.Connection, path: Path, label: str) -> None:
     """Raise unless the file is a whole gallery that this version reads. Takes constant time."""
-    application, version, pages, page_size = (
-        connection.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("application_id", "user_version", "page_count", "page_size")
-    )
-    schema.expect(pages > 0, "the file is empty")
-    if application != schema.APPLICATION_ID:
-        raise not_a_gallery(label)
-    if version > schema.FORMAT:
-        raise GalleryError(
-            f"{label}: this gallery has format {version}, from a newer polarface; "
-            f"this one reads format {schema.FORMAT}. Upgrade polarface."
+    with transaction(connection):
+        application, version, pages, page_size = (
+            pragma(connection, name)
+            for name in ("application_id", "user_version", "page_count", "page_size")
         )
-    schema.expect(path.stat().st_size >= pages * page_size, "the file is cut short")
-    # Exactly our tables: a trigger or a view would be someone else's code.
-    found = connection.execute(
-        "SELECT sql FROM sqlite_master WHERE sql NOT LIKE 'CREATE TABLE sqlite_stat%'"
-    )
-    schema.expect({sql for (sql,) in found} == set(schema.STATEMENTS), "its tables were altered")
-
-
-def not_a_gallery(label: str) -> GalleryError:
-    return GalleryError(
-        f"{label}: this is not a polarface gallery, or its header is damaged. "
-        "Name the gallery first and the photos after it."
-    )
+        schema.expect(pages > 0, "the file is empty")
+        if application != schema.APPLICATION_ID:
+            raise not_a_gallery(label)
+        if version > schema.FORMAT:
+            raise GalleryError(
+                f"{label}: this gallery has format {version}, from a newer polarface; "
+                f"this one reads format {schema.FORMAT}. Upgrade polarface."
+            )
+        schema.expect(path.stat().st_size >= pages * page_size, "the file is cut short")
+        # Exactly our tables: a trigger or a view would be someone else's code.
+        found = connection.execute(
+            "SELECT sql FROM sqlite_master WHERE sql NOT LIKE 'CREATE TABLE sqlite_stat%'"
+        )
+        expected = FORMAT_1_STATEMENTS if version == 1 else schema.STATEMENTS
+        schema.expect({sql for (sql,) in found} == set(expected), "its tables were altered")

@@ -1,41 +1,103 @@
-"""What a gallery is given for each face."""
+"""What a gallery is given, and what it keeps, for each face."""
 
-import hashlib
+import json
 from collections.abc import Callable
-from io import BytesIO
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
+from uuid import UUID
 
-import numpy as np
-from PIL import Image
-
-from polarface.arrays import Grey
-from polarface.sources.reading import read_grey
-
-Framing: TypeAlias = tuple[float, ...] | None
+from polarface.gallery import pictures
+from polarface.imaging.aligned import AlignedFace, Framing
 
 
 class Derivation(NamedTuple):
-    """How a crop becomes a template and a code. A gallery treats both as opaque bytes."""
+    """How a face becomes a template and a code. A gallery treats both as opaque bytes."""
 
-    version: str
+    id: str
+    """A family and a version, as in ``elastic-2``. A gallery keeps one version of each family."""
     code_bytes: int
-    derive: Callable[[Grey], tuple[bytes, bytes]]
+    derive: Callable[[AlignedFace], tuple[bytes, bytes]]
+
+
+class Derived(NamedTuple):
+    """What one derivation made of one face."""
+
+    by: str  # the derivation's id
+    template: bytes
+    code: bytes
 
 
 class Record(NamedTuple):
     """One face, ready to store."""
 
-    digest: bytes  # of `png`; a gallery holds each digest once
-    png: bytes  # the aligned face, in 16-bit grey
-    framing: Framing
-    template: bytes
-    code: bytes
+    digest: bytes  # of its pixels; a gallery holds each digest once
+    picture: bytes
+    yaw: float | None
+    framing: Framing | None
+    derived: Derived
 
 
-def make_record(crop: Grey, framing: Framing, derivation: Derivation) -> Record:
-    """Encode a crop, and derive the rest from it as it will read back, just as a rebuild will."""
-    levels = np.rint(np.clip(crop, 0, 1) * 65535).astype(np.uint16)
-    buffer = BytesIO()
-    Image.fromarray(levels).save(buffer, "PNG", compress_level=1)
-    png = buffer.getvalue()
-    return Record(hashlib.sha256(png).digest(), png, framing, *derivation.derive(read_grey(png)))
+class Origin(NamedTuple):
+    """A photo that a face came from."""
+
+    path: str  # absolute; empty for a photo that was given in memory
+    digest: bytes  # of the photo's content; empty for a face that was given without its photo
+    stamp: str = ""  # while the file's stamp is this, its content need not be read again
+    folder: str = ""  # the folder that was enrolled; empty if the photo was given by itself
+    named: bool = False  # whether the name was given, and not taken from the path
+    number: int | None = None  # which face was asked for, from 1; None for the main face
+    box: tuple[int, ...] | None = None  # where the face is in the photo, if that is known
+
+    @property
+    def key(self) -> tuple[str, bytes]:
+        return self.path, self.digest
+
+
+class StoredFace(NamedTuple):
+    """A face as the gallery held it when it was read."""
+
+    serial: int
+    row: int  # among the codes; dropping any face may change it
+    person: int
+    name: str
+    id: str  # a UUID, which never changes
+    digest: bytes
+    yaw: float | None
+    framing: Framing | None
+    migrated: bool  # its picture is still the grey crop of format 1
+    origins: tuple[Origin, ...]
+
+
+NOT_DERIVED = Derived("", b"", b"")
+"""For a face that comes from format 1, which is pending for every matcher."""
+
+
+def make_record(face: AlignedFace, derivation: Derivation) -> Record:
+    """Encode a face, and derive the rest from it as it will read back, just as a rebuild will."""
+    derived = Derived(derivation.id, *derivation.derive(pictures.as_stored(face)))
+    digest, picture = pictures.digest_of_face(face), pictures.encode(face)
+    return Record(digest, picture, face.yaw, face.framing, derived)
+
+
+def new_id(digest: bytes) -> str:
+    """Return a UUID that starts with the twelve digits that were the face's id in format 1."""
+    return str(UUID(bytes=digest[:16], version=4))
+
+
+def short_id(face_id: str) -> str:
+    return face_id.replace("-", "")[:12]
+
+
+def face_to_json(face: StoredFace) -> bytes:
+    origins = [(path, digest.hex(), *rest) for path, digest, *rest in face.origins]
+    fields = [face.id, face.digest.hex(), face.yaw, face.framing, face.migrated, origins]
+    return json.dumps(fields, default=lambda number: number.item()).encode()
+
+
+def face_from_json(serial: int, row: int, person: int, name: str, text: bytes) -> StoredFace:
+    face_id, digest, yaw, framing, migrated, places = json.loads(text)
+    origins = tuple(
+        Origin(path, bytes.fromhex(photo), stamp, folder, named, number, box and tuple(box))
+        for path, photo, stamp, folder, named, number, box in places
+    )
+    details = (bytes.fromhex(digest), yaw, framing and tuple(framing), migrated, origins)
+    return StoredFace(serial, row, person, name, face_id, *details)

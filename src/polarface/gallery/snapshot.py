@@ -1,7 +1,6 @@
 """The gallery at one revision, as a search reads it."""
 
-import json
-import sqlite3
+import random
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, SupportsIndex
@@ -9,26 +8,19 @@ from typing import NamedTuple, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.arrays import Grey
 from polarface.gallery.catalogue import Catalogue
-from polarface.gallery.codes import read_codes
 from polarface.gallery.database import Database
-from polarface.gallery.records import Derivation, Framing
-from polarface.gallery.schema import State, expect, read_state, verify
-
-_ENTRIES = """
-    SELECT faces.id,
-        name, people.checksum, person, framing, faces.checksum, template, templates.checksum
-    FROM faces JOIN people ON people.id = person JOIN templates ON face = faces.id
-    WHERE faces.id IN ({})
-"""
-_AT_ONCE = 512  # ids in a query; older SQLite takes no more than 999 values
+from polarface.gallery.derived import DerivedData
+from polarface.gallery.records import Derivation, StoredFace
+from polarface.gallery.schema import State
+from polarface.imaging.aligned import AlignedFace, Framing
 
 
 class Entry(NamedTuple):
+    id: str
     name: str
     template: bytes
-    framing: Framing
+    framing: Framing | None
 
 
 class StaleSnapshotError(Exception):
@@ -38,15 +30,24 @@ class StaleSnapshotError(Exception):
 class Snapshot:
     """Faces are rows 0 to ``len() - 1``. Whatever it returns belongs to its one revision.
 
-    It reads lazily and holds no lock between reads, so it never keeps a writer waiting.
+    It reads lazily and holds no lock between reads, so it never keeps a writer waiting. Templates
+    and codes that the file lacks are derived in memory; without a derivation, they are empty.
     """
 
-    def __init__(self, database: Database, state: State, derivation: Derivation) -> None:
+    def __init__(
+        self,
+        database: Database,
+        state: State,
+        derivation: Derivation | None,
+        earlier: "Snapshot | None" = None,
+    ) -> None:
         self.state = state
         self.people = state.people
         self._database = database
         self._derivation = derivation
         self._codes: NDArray[np.uint8] | None = None
+        self._missing: dict[int, tuple[bytes, bytes]] | None = None  # by row
+        self._by_digest: dict[bytes, tuple[bytes, bytes]] = earlier._by_digest if earlier else {}
 
     def __len__(self) -> int:
         return self.state.faces
@@ -55,65 +56,61 @@ class Snapshot:
     def codes(self) -> NDArray[np.uint8]:
         """Every face's code: read-only, C-contiguous, of shape (faces, code bytes)."""
         if self._codes is None:
-            with self._reading() as connection:
+            missing = self._derived_in_memory()
+            with self._reading() as (_, stored):
                 if self._codes is None:  # another thread may have read them meanwhile
-                    self._codes = self._read_codes(connection)
-                    self._codes.flags.writeable = False
+                    shape = (len(self), self._derivation.code_bytes if self._derivation else 0)
+                    codes = stored.codes(len(self)) if stored else np.zeros(shape, np.uint8)
+                    for row, (_, code) in missing.items():
+                        codes[row] = np.frombuffer(code, np.uint8)
+                    codes.flags.writeable = False
+                    self._codes = codes
         return self._codes
 
     def entries(self, rows: Iterable[SupportsIndex]) -> list[Entry]:
-        with self._reading() as connection:
-            return self._read_entries(connection, self._ids(rows))
+        missing = self._derived_in_memory()
+        with self._reading() as (catalogue, stored):
 
-    def crops(self, rows: Iterable[SupportsIndex]) -> list[Grey]:
-        with self._reading() as connection:
-            return list(map(Catalogue(connection).crop, self._ids(rows)))
+            def template(face: StoredFace) -> bytes:
+                if face.row in missing:
+                    return missing[face.row][0]
+                return stored.template(face) if stored else b""
 
-    def _ids(self, rows: Iterable[SupportsIndex]) -> list[int]:
-        ids = range(len(self))
-        return [ids[row] for row in rows]  # so a wrong row is an IndexError, and not damage
+            faces = self._faces(catalogue, rows)
+            return [Entry(face.id, face.name, template(face), face.framing) for face in faces]
+
+    def faces(self, rows: Iterable[SupportsIndex]) -> list[AlignedFace]:
+        with self._reading() as (catalogue, _):
+            return list(map(catalogue.picture, self._faces(catalogue, rows)))
+
+    def rows_of(self, name: str) -> list[int]:
+        with self._reading() as (catalogue, _):
+            return [face.row for face in catalogue.faces_of(name)]
+
+    def _faces(self, catalogue: Catalogue, rows: Iterable[SupportsIndex]) -> Iterator[StoredFace]:
+        valid = range(len(self))  # so that a wrong row is an IndexError, and not damage
+        return (catalogue.face_in_row(valid[row]) for row in rows)
 
     @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
+    def _reading(self) -> Iterator[tuple[Catalogue, DerivedData | None]]:
         with self._database.transaction() as connection:
-            if read_state(connection) != self.state:
+            catalogue = Catalogue(connection)
+            if catalogue.state != self.state:
                 raise StaleSnapshotError
-            yield connection
+            matcher = self._derivation.id if self._derivation else ""
+            yield catalogue, DerivedData.by_matcher(connection).get(matcher)
 
-    def _read_codes(self, connection: sqlite3.Connection) -> NDArray[np.uint8]:
-        return read_codes(connection, len(self), self._derivation.code_bytes)
-
-    def _read_entries(self, connection: sqlite3.Connection, ids: list[int]) -> list[Entry]:
-        entries = {}
-        for start in range(0, len(ids), _AT_ONCE):
-            some = ids[start : start + _AT_ONCE]
-            for row in connection.execute(_ENTRIES.format(",".join("?" * len(some))), some):
-                face, name, name_sum, person, framing, face_sum, template, template_sum = row
-                verify(name, name_sum)
-                verify(person, framing, face_sum)
-                verify(template, template_sum)
-                framing = None if framing == "null" else tuple(json.loads(framing))
-                entries[face] = Entry(name, template, framing)
-        expect(entries.keys() == set(ids), "a face is missing")
-        return [entries[face] for face in ids]
-
-
-class RederivedSnapshot(Snapshot):
-    """For a gallery whose templates are another method's and cannot be rebuilt in its file."""
-
-    _derived: list[tuple[bytes, bytes]] | None = None
-
-    def _read_codes(self, connection: sqlite3.Connection) -> NDArray[np.uint8]:
-        codes = b"".join(code for _, code in self._derive_all(connection))
-        return np.frombuffer(codes, dtype=np.uint8).reshape(-1, self._derivation.code_bytes)
-
-    def _read_entries(self, connection: sqlite3.Connection, ids: list[int]) -> list[Entry]:
-        derived = self._derive_all(connection)
-        stored = zip(ids, super()._read_entries(connection, ids), strict=True)
-        return [entry._replace(template=derived[face][0]) for face, entry in stored]
-
-    def _derive_all(self, connection: sqlite3.Connection) -> list[tuple[bytes, bytes]]:
-        if self._derived is None:
-            crops = map(Catalogue(connection).crop, range(len(self)))
-            self._derived = list(map(self._derivation.derive, crops))
-        return self._derived
+    def _derived_in_memory(self) -> dict[int, tuple[bytes, bytes]]:
+        if self._derivation is None:
+            return {}
+        if self._missing is None:
+            with self._reading() as (catalogue, stored):
+                rows = stored.pending_rows() if stored else range(len(self))
+                digests = {face.row: face.digest for face in self._faces(catalogue, rows)}
+            known, derive = self._by_digest, self._derivation.derive
+            for row, digest in random.sample(list(digests.items()), len(digests)):
+                if digest not in known:  # threads go in different orders, and so share the work
+                    known[digest] = derive(*self.faces([row]))
+            self._by_digest = {digest: known[digest] for digest in digests.values()}
+            self._missing = {row: known[digest] for row, digest in digests.items()}
+        return self._missing

@@ -2,19 +2,22 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import TypeVar
+from contextlib import contextmanager
+from typing import Any, TypeVar
 
-from polarface.errors import GalleryError
+from polarface.errors import DamagedGalleryError, GalleryError
 from polarface.gallery.catalogue import Catalogue
-from polarface.gallery.codes import CodeEditor
 from polarface.gallery.database import Database
+from polarface.gallery.derived import DerivedData
 from polarface.gallery.editor import Editor
-from polarface.gallery.records import Derivation, Record
-from polarface.gallery.schema import expect, read_state, write_state
-from polarface.gallery.snapshot import RederivedSnapshot, Snapshot, StaleSnapshotError
+from polarface.gallery.records import Derivation, Derived, Record
+from polarface.gallery.schema import expect
+from polarface.gallery.snapshot import Snapshot, StaleSnapshotError
+from polarface.workers.threads import Threads
 
 Result = TypeVar("Result")
+
+_DERIVED_AT_ONCE = 64  # faces in a commit, when missing templates are derived
 
 
 class Store:
@@ -23,10 +26,9 @@ class Store:
     Without a path, the gallery is temporary: it lasts until `close`.
     """
 
-    def __init__(self, path: str | os.PathLike[str] | None, derivation: Derivation) -> None:
-        self._database = Database(path)
-        self._derivation = derivation
-        self._snapshot: Snapshot | None = None
+    def __init__(self, path: str | os.PathLike[str] | Database | None) -> None:
+        self._database = path if isinstance(path, Database) else Database(path)
+        self._snapshots: dict[str | None, Snapshot] = {}  # by the derivation's id
         self.label = self._database.label
         if path is None:
             self.create()
@@ -36,11 +38,18 @@ class Store:
 
     def create(self) -> None:
         """Make the gallery if it is not there."""
-        self._database.create(self._derivation.version)
+        self._database.create()
 
     def close(self) -> None:
         self._database.close()
-        self._snapshot = None
+        self._snapshots = {}
+
+    def copy(self) -> "Store":
+        """Return a temporary copy to try changes on."""
+        return Store(self._database.copy() if self.exists() else None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Store, (self._database,)
 
     @contextmanager
     def reading(self) -> Iterator[Catalogue]:
@@ -49,9 +58,9 @@ class Store:
 
     @contextmanager
     def editing(self) -> Iterator[Editor]:
-        """Commit all of the block's changes, or none."""
+        """Commit all of the block's changes, or none. Readers wait, so run no network in it."""
         with self._database.transaction(write=True) as connection:
-            editor = Editor(connection, self._derivation)
+            editor = Editor(connection)
             yield editor
             editor.finish()
 
@@ -63,72 +72,85 @@ class Store:
                 if editor.face_with(record.digest) is None:
                     editor.add(name, record)
 
-    def snapshot(self) -> Snapshot:
-        """Return the gallery as it is now: the same object for as long as it is unchanged."""
-        known = self._snapshot
-        snapshot = self._current_snapshot()
-        if snapshot is not known and isinstance(snapshot, RederivedSnapshot):
-            with suppress(GalleryError), self.editing():
-                pass  # an editor rebuilds the templates, if the file can be written
-            return self._current_snapshot()
-        return snapshot
+    def snapshot(self, derivation: Derivation | None) -> Snapshot:
+        """Return the gallery as it is now: the same object for as long as it is unchanged.
 
-    def consult(self, question: Callable[[Snapshot], Result]) -> Result:
+        Templates and codes that it lacks are derived first, and stored if it can be written.
+        """
+        known = self._snapshots.get(derivation.id if derivation else None)
+        with self.reading() as catalogue:
+            if known is not None and known.state == catalogue.state:
+                return known
+        if derivation is not None:
+            try:
+                self._store_missing(derivation)
+            except DamagedGalleryError:
+                raise
+            except GalleryError:
+                pass  # the snapshot derives them in memory
+        return self._current_snapshot(derivation)
+
+    def consult(
+        self, derivation: Derivation | None, question: Callable[[Snapshot], Result]
+    ) -> Result:
         """Answer a question from one revision. Threads and writers rarely wait for each other."""
         try:
-            return question(self.snapshot())
+            return question(self.snapshot(derivation))
         except StaleSnapshotError:
             with self._database.transaction():  # this time, keep the writers out
-                return question(self._current_snapshot())
-
-    def erase_removed(self) -> None:
-        """Rewrite the file, if faces have been removed since that was last done.
-
-        SQLite zeroes what is deleted, but not the stale copies of it that were left in the gaps of
-        pages when rows moved. The count of removals is stored, so a later call finishes the job.
-        """
-        with self.reading() as catalogue:
-            removals = catalogue.state.removals
-        if removals:
-            self._database.rewrite()
-            with self.editing() as editor:
-                if editor.state.removals == removals:
-                    editor.forget_removals()
+                return question(self._current_snapshot(derivation))
 
     def check(self) -> None:
         """Read all of the gallery, and raise if any part is damaged."""
         with self._database.transaction() as connection:
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
             expect(verdict == "ok", "its pages are inconsistent")
-            Catalogue(connection).people()
-            self._snapshot = None
-            snapshot = self._current_snapshot()
-            for row in range(len(snapshot.codes)):
-                snapshot.entries([row])
-                snapshot.crops([row])
+            orphan = connection.execute("PRAGMA foreign_key_check").fetchone()
+            expect(orphan is None, "a row is missing")
+            catalogue = Catalogue(connection)
+            catalogue.check_lookup()
+            derived = DerivedData.by_matcher(connection).values()
+            pending = {data: set(data.pending_rows()) for data in derived}
+            for data in derived:
+                data.codes(catalogue.state.faces)
+            for face in map(catalogue.face_in_row, range(catalogue.state.faces)):
+                catalogue.picture(face)
+                for data in derived:
+                    if face.row not in pending[data]:
+                        data.template(face)
 
-    def rehearsal(self) -> "Store":
-        """Return a temporary copy to try changes on. It has blank codes and no pictures."""
-        copy = Store(None, self._derivation)
-        if not self.exists():
-            return copy
-        with self._database.transaction() as real, copy._database.transaction(write=True) as trial:
-            for table in ("people", "faces", "origins"):
-                rows = real.execute(f"SELECT * FROM {table}")
-                marks = ", ".join("?" * len(rows.description))
-                trial.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
-            state = read_state(real)._replace(method=self._derivation.version, removals=0)
-            write_state(trial, state)
-            codes = CodeEditor(trial, self._derivation.code_bytes)
-            for face in range(state.faces):
-                codes.put(face, bytes(self._derivation.code_bytes))
-            codes.flush()
-        return copy
-
-    def _current_snapshot(self) -> Snapshot:
+    def _current_snapshot(self, derivation: Derivation | None) -> Snapshot:
+        key = derivation.id if derivation else None
         with self.reading() as catalogue:
-            state = catalogue.state
-            if self._snapshot is None or self._snapshot.state != state:
-                kind = Snapshot if state.method == self._derivation.version else RederivedSnapshot
-                self._snapshot = kind(self._database, state, self._derivation)
-            return self._snapshot
+            snapshot = self._snapshots.get(key)
+            if snapshot is None or snapshot.state != catalogue.state:
+                snapshot = Snapshot(self._database, catalogue.state, derivation, snapshot)
+                self._snapshots[key] = snapshot
+            return snapshot
+
+    def _store_missing(self, derivation: Derivation) -> None:
+        """Derive between short transactions, so that others can use the gallery meanwhile."""
+        if not self._pending_rows(derivation):
+            return
+        with self._database.derivation_lock, Threads[Any](None, _DERIVED_AT_ONCE) as threads:
+            with self.editing() as editor:  # fails at once if the file is read-only
+                editor.add_matcher(derivation.id, derivation.code_bytes)
+                most_batches = editor.state.faces // _DERIVED_AT_ONCE + 1
+            for _ in range(most_batches):  # another version of the matcher may undo this work
+                with self.reading() as catalogue:
+                    faces = list(map(catalogue.face_in_row, self._pending_rows(derivation)))
+                    pictures = list(map(catalogue.picture, faces))
+                if not faces:
+                    return
+                results = list(threads.map(derivation.derive, pictures))
+                with self.editing() as editor:
+                    for face, result in zip(faces, results, strict=True):
+                        if held := editor.face_with(face.digest):
+                            editor.put_derived(held, Derived(derivation.id, *result))
+
+    def _pending_rows(self, derivation: Derivation) -> list[int]:
+        """Return the next few rows that lack a template."""
+        with self._database.transaction() as connection:
+            if data := DerivedData.by_matcher(connection).get(derivation.id):
+                return data.pending_rows(_DERIVED_AT_ONCE)
+            return list(range(min(Catalogue(connection).state.faces, _DERIVED_AT_ONCE)))

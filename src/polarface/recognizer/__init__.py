@@ -56,7 +56,7 @@ class Recognizer:
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> None:
-        self.store = Store(gallery, DERIVATION)
+        self.store = Store(gallery)
         self._workers = workers
         self._scheduler = scheduler
 
@@ -85,7 +85,7 @@ class Recognizer:
         """
         name = None if name is None else checked_name(name)
         sources = each_source(photos)
-        with closing(self.store.rehearsal()) if dry_run else nullcontext(self.store) as store:
+        with closing(self.store.copy()) if dry_run else nullcontext(self.store) as store:
             syncing = Sync(store, folders_to_sync(sources)) if sync else None
             found = find_photos(sources)
             if name is None and not all(photo.path for photo in found):
@@ -94,9 +94,7 @@ class Recognizer:
                 store.create()
                 enroller = Enroller(store, partial(prepare, cropped=cropped), name)
                 outcomes = enroller.enroll(found, workers, progress)
-            results = syncing.finish(outcomes) if syncing else [each.enrolment for each in outcomes]
-            editing.erase_removed(store)
-        return results
+            return syncing.finish(outcomes) if syncing else [each.enrolment for each in outcomes]
 
     def identify(
         self,
@@ -136,12 +134,12 @@ class Recognizer:
     ) -> Iterator[Identification]:
         """Yield what `identify` returns, as each photo is done."""
         check_options(false_accept, top, method)
-        self.store.snapshot()  # a gallery that is missing or damaged fails now, face or no face
+        self.store.snapshot(DERIVATION)  # a missing or damaged gallery fails now, face or no face
         found = find_photos(photos)
         ask = partial(search, top=top, false_accept=false_accept, method=method)
         rows = identify_photos(
             found,
-            lambda face: self.store.consult(lambda snapshot: ask(snapshot, face)),
+            lambda face: self.store.consult(DERIVATION, lambda snapshot: ask(snapshot, face)),
             cropped=cropped,
             workers=self._workers,
             scheduler=self._scheduler,

@@ -3,8 +3,9 @@
 import os
 from contextlib import suppress
 
-from polarface.errors import GalleryError, PhotoError, UsageError
-from polarface.gallery.catalogue import Catalogue, StoredFace
+from polarface.errors import PhotoError, UsageError
+from polarface.gallery.catalogue import Catalogue
+from polarface.gallery.records import StoredFace
 from polarface.gallery.store import Store
 from polarface.recognizer.names import canonical, checked_name, fault_in
 from polarface.recognizer.results import Edit, EnrolledPhoto
@@ -18,8 +19,8 @@ def list_photos(store: Store, name: str | None) -> list[EnrolledPhoto]:
         return [
             EnrolledPhoto(
                 face.name,
-                _id(face),
-                sorted(origin.path for origin in catalogue.origins_of(face) if origin.path),
+                face.id,
+                sorted(origin.path for origin in face.origins if origin.path),
             )
             for person in (catalogue.people() if name is None else [name])
             for face in _faces_of(person, catalogue, store.label)
@@ -35,39 +36,19 @@ def rename(store: Store, name: str, new_name: str, *, merge: bool) -> Edit:
                 f'{store.label}: "{new_name}" is already enrolled. '
                 "Choose another name, or pass --merge if they are one person."
             )
-        edit = Edit(len(faces), _folders_that_disagree(faces, new_name, editor))
+        edit = Edit(len(faces), _folders_that_disagree(faces, new_name))
         for face in faces:
             editor.move(face, new_name)
     return edit
 
 
 def remove(store: Store, name: str, photo: Source | None) -> Edit:
-    try:
-        with store.editing() as editor:
-            faces = _faces_of(name, editor, store.label)
-            if photo is not None:
-                faces = _faces_from(photo, faces, editor)
-            edit = Edit(len(faces), _folders_that_disagree(faces, None, editor))
-            editor.drop(*faces)
-    except UsageError:
-        erase_removed(store)  # this may be a second try at a removal that was cut short
-        raise
-    erase_removed(store)
-    return edit
-
-
-def erase_removed(store: Store) -> None:
-    try:
-        store.erase_removed()
-    except GalleryError as error:
-        raise type(error)(
-            f"{error} The change is made, but traces of removed faces may remain in the file "
-            "until `remove` or `enroll` next succeeds."
-        ) from error
-
-
-def _id(face: StoredFace) -> str:
-    return face.digest[:6].hex()
+    with store.editing() as editor:
+        faces = _faces_of(name, editor, store.label)
+        if photo is not None:
+            faces = _faces_from(photo, faces, editor)
+        editor.drop(*faces)
+    return Edit(len(faces), _folders_that_disagree(faces, None))
 
 
 def _faces_of(name: str, catalogue: Catalogue, label: str) -> list[StoredFace]:
@@ -79,12 +60,12 @@ def _faces_of(name: str, catalogue: Catalogue, label: str) -> list[StoredFace]:
 def _faces_from(photo: Source, faces: list[StoredFace], catalogue: Catalogue) -> list[StoredFace]:
     """Pick faces by their id, else by the photo's content, else by the path that it had."""
     label = label_of(photo)
-    if by_id := [face for face in faces if _id(face) == label]:
+    if by_id := [face for face in faces if face == catalogue.face_by_id(label)]:
         return by_id
     with suppress(PhotoError):
-        if (face := catalogue.face_from(digest_of(photo))) in faces and face is not None:
-            return [face]
-    at_path = [catalogue.face_from(each.digest) for each in catalogue.origins_at(absolute(label))]
+        if by_content := [face for face in catalogue.faces_from(digest_of(photo)) if face in faces]:
+            return by_content
+    at_path = catalogue.faces_at(absolute(label))
     if by_path := [face for face in faces if face in at_path]:
         return by_path
     raise UsageError(
@@ -92,11 +73,9 @@ def _faces_from(photo: Source, faces: list[StoredFace], catalogue: Catalogue) ->
     )
 
 
-def _folders_that_disagree(
-    faces: list[StoredFace], name: str | None, catalogue: Catalogue
-) -> list[str]:
+def _folders_that_disagree(faces: list[StoredFace], name: str | None) -> list[str]:
     """Return the folders that still hold one of the faces under a name other than `name`."""
-    origins = (origin for face in faces for origin in catalogue.origins_of(face))
+    origins = (origin for face in faces for origin in face.origins)
     return sorted(
         {
             origin.folder

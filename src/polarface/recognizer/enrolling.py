@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from polarface.errors import PhotoError
-from polarface.gallery.catalogue import Catalogue, StoredFace
+from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.editor import Editor
-from polarface.gallery.records import Record
+from polarface.gallery.records import Origin, Record, StoredFace
 from polarface.gallery.store import Store
 from polarface.recognizer.examining import Progress
 from polarface.recognizer.names import canonical, fault_in
 from polarface.recognizer.preparing import Refusal
 from polarface.recognizer.results import Change, Enrolment
 from polarface.sources.folders import PhotoSource
-from polarface.sources.origins import Origin, digest_of, stamp_of
+from polarface.sources.origins import digest_of, stamp_of
 from polarface.workers.base import Workers
 
 BATCH_SECONDS = 0.5  # the work that a kill may lose, against the cost of a commit
@@ -71,7 +71,7 @@ class Enroller:
             refusal = Refusal("unreadable", str(error))
             return lambda: unread._replace(prepared=refusal)
         with self._store.reading() as catalogue:
-            if catalogue.face_from(origin.digest):
+            if catalogue.faces_from(origin.digest):
                 return lambda: _Arrival(photo, name, origin, None)
         wait = workers.start(self._prepare, photo)
         return lambda: _Arrival(photo, name, origin, wait())
@@ -81,14 +81,19 @@ class Enroller:
             return Origin("", digest_of(photo.source), "", "")
         stamp = stamp_of(photo.label)  # before the content, so that a change meanwhile shows later
         with self._store.reading() as catalogue:
-            known = [each for each in catalogue.origins_at(photo.path) if each.stamp == stamp]
+            known = [
+                each
+                for face in catalogue.faces_at(photo.path)
+                for each in face.origins
+                if (each.path, each.stamp) == (photo.path, stamp)
+            ]
         digest = known[0].digest if known else digest_of(photo.source)
-        return Origin(photo.path, digest, stamp, photo.folder)
+        return Origin(photo.path, digest, stamp, photo.folder, self._name is not None)
 
     def _store_one(self, arrival: _Arrival, editor: Editor) -> Outcome:
         """Decide under the write lock: another process may have acted since `_start` looked."""
         photo, name, origin, prepared = arrival
-        face, is_new = editor.face_from(origin.digest), False
+        face, is_new = next(iter(editor.faces_from(origin.digest)), None), False
         if face is None:
             prepared = prepared or self._prepare(photo)
             if isinstance(prepared, Refusal):
@@ -106,18 +111,15 @@ class Enroller:
 
 def note_origin(editor: Editor, face: StoredFace, origin: Origin) -> None:
     """Record where a face came from. If its earlier file is gone, the photo has moved here."""
-    earlier = editor.origins_of(face)
-    if origin in earlier:
-        return
-    if origin.path and all(other.key != origin.key for other in earlier):
-        for other in earlier:
-            if other.path and not os.path.lexists(other.path):
-                editor.detach(other)
-    editor.attach(face, origin)
+    others = [other for other in face.origins if other.key != origin.key]
+    if origin.path and len(others) == len(face.origins):
+        others = [other for other in others if not other.path or os.path.lexists(other.path)]
+    if origin not in face.origins:
+        editor.set_origins(face, [*others, origin])
 
 
 def _conflict(label: str, name: str, face: StoredFace, catalogue: Catalogue) -> str:
-    paths = [origin.path for origin in catalogue.origins_of(face) if origin.path]
+    paths = [origin.path for origin in face.origins if origin.path]
     source = f" (from {paths[0]})" if paths else ""
     return (
         f'{label}: not enrolled as "{name}", because the same photo is enrolled as '

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from polarface.errors import UsageError
 from polarface.gallery.editor import Editor
+from polarface.gallery.records import Origin
 from polarface.gallery.store import Store
 from polarface.recognizer.enrolling import Outcome, note_origin
 from polarface.recognizer.results import Enrolment
 from polarface.sources.folders import is_folder, is_passed_over
-from polarface.sources.origins import Origin
 from polarface.sources.reading import Source, label_of
 
 
@@ -34,7 +34,9 @@ class Sync:
         self._before: dict[str, list[Origin]] = {}
         if store.exists():
             with store.reading() as catalogue:
-                self._before = {folder: catalogue.origins_under(folder) for folder in folders}
+                origins = [origin for face in catalogue.faces() for origin in face.origins]
+            for folder in folders:
+                self._before[folder] = [o for o in origins if Path(o.path).is_relative_to(folder)]
 
     def finish(self, outcomes: list[Outcome]) -> list[Enrolment]:
         """Return the outcomes' enrolments, with moves settled, and then the removals."""
@@ -69,7 +71,7 @@ def _settle(
     if enrolment.status != "conflict" or (face := editor.face_with(outcome.face)) is None:
         return enrolment
     if face.name != enrolment.name:
-        claims = {names.get(origin.key, face.name) for origin in editor.origins_of(face)}
+        claims = {names.get(origin.key, face.name) for origin in face.origins}
         if not claims or face.name in claims:
             return enrolment
         editor.move(face, enrolment.name)
@@ -79,9 +81,11 @@ def _settle(
 
 def _remove(origin: Origin, editor: Editor) -> Enrolment | None:
     """Forget an origin, and its face too unless that also came from somewhere else."""
-    face = editor.face_from(origin.digest)
-    editor.detach(origin)
-    if face is None or editor.origins_of(face):
+    face = next(iter(editor.faces_from(origin.digest)), None)
+    if (
+        face is None
+        or editor.set_origins(face, (o for o in face.origins if o.key != origin.key)).origins
+    ):
         return None
     editor.drop(face)
     return Enrolment(origin.path, face.name, "removed")

@@ -134,7 +134,7 @@ def _classifier(snapshot: Snapshot, method: _Method) -> _Classifier:
         rows = range(len(snapshot))
         for row in random.Random().sample(rows, len(rows)):  # so that threads share the rows out
             if row not in fitting.faces:
-                fitting.faces[row] = method.describe(snapshot.crops([row])[0])
+                fitting.faces[row] = method.describe(snapshot.faces([row])[0].crop)
         enrolled = [entry.name for entry in snapshot.entries(rows)]
         with fitting.lock:
             if fitting.classifier is None:

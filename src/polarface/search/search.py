@@ -70,7 +70,7 @@ def compare(a: Face, b: Face, *, false_accept: float = DEFAULT_FALSE_ACCEPT) -> 
     probe, enrolled = sorted([a, b], key=lambda face: face.confidence)
     if not enrolled.sure:
         return Verdict("no_face", [])
-    lineup = Lineup([Entry("", derive(enrolled.crop)[0], enrolled.framing)])
+    lineup = Lineup([Entry("", "", derive(enrolled.crop)[0], enrolled.framing)])
     look = look_at(probe.crop, probe.pose_in_crop)
     return _decide(repeat(lineup), 1, probe, look, 1, false_accept)
 

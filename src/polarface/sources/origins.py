@@ -3,22 +3,10 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import NamedTuple
 
 from polarface.sources.decoder import as_photo_error
 from polarface.sources.guard import open_file
 from polarface.sources.reading import Content, Source, label_of, read_content, read_grey
-
-
-class Origin(NamedTuple):
-    path: str  # absolute; empty for a photo that was given in memory
-    digest: bytes  # of its content
-    stamp: str  # while the file's stamp is this, its content need not be read again
-    folder: str  # the folder that it was found in; empty if it was named by itself
-
-    @property
-    def key(self) -> tuple[str, bytes]:
-        return self.path, self.digest
 
 
 def digest_of(source: Source) -> bytes:

@@ -1,0 +1,64 @@
+"""Failures of SQLite and of the file system, as errors that name the file and the remedy."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from polarface.errors import DamagedGalleryError, GalleryError
+from polarface.gallery.schema import DamageError
+
+_READ_ONLY = "it or its folder is read-only to you. Check their permissions, or work on a copy"
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "another program keeps it locked. Try again when that has finished",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check the permissions of it and its folder",
+    sqlite3.SQLITE_FULL: "the disk is full. Free some space and run this again",
+    sqlite3.SQLITE_IOERR: "the disk failed or is full. Check it and run this again",
+    sqlite3.SQLITE_PERM: _READ_ONLY,
+    sqlite3.SQLITE_READONLY: _READ_ONLY,
+}
+
+
+@contextmanager
+def explained(label: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise GalleryError(
+            f"{label}: there is no such gallery. Check the path, or make it with `enroll`."
+        ) from error
+    except OSError as error:
+        raise GalleryError(f"{label}: {error.strerror}. Check the path.") from error
+    except sqlite3.ProgrammingError:
+        raise
+    except (sqlite3.DatabaseError, DamageError, UnicodeDecodeError) as error:
+        raise _explanation(error, label) from error
+
+
+def not_a_gallery(label: str) -> GalleryError:
+    return GalleryError(
+        f"{label}: this is not a polarface gallery, or its header is damaged. "
+        "Name the gallery first and the photos after it."
+    )
+
+
+def code_of(error: Exception) -> int | None:
+    """Return SQLite's primary result code, or None for an error that is not its own."""
+    code = getattr(error, "sqlite_errorcode", None)
+    return code and code & 0xFF
+
+
+def _explanation(error: Exception, label: str) -> GalleryError:
+    code, detail = code_of(error), " ".join(str(error).split())[:60]
+    if code == sqlite3.SQLITE_NOTADB:
+        return not_a_gallery(label)
+    if code in _CAUSES:
+        return GalleryError(f"{label}: {_CAUSES[code]}.")
+    if code in (None, sqlite3.SQLITE_CORRUPT):  # None: a failed check, or text that is not UTF-8
+        return DamagedGalleryError(
+            f"{label}: this gallery is damaged ({detail}). "
+            "Restore it from a backup, or delete it and enrol the photos again."
+        )
+    return GalleryError(
+        f"{label}: SQLite {sqlite3.sqlite_version} cannot use this gallery ({detail}). "
+        "Keep the file, and try a copy of it on a local disk."
+    )
