@@ -14,6 +14,7 @@ from polarface.gallery.records import Origin, make_record
 from polarface.gallery.snapshot import StaleSnapshotError
 from polarface.gallery.store import Store
 from polarface.imaging.aligned import CHROMA_FRAME, FRAME, AlignedFace
+from polarface.sources.guard import is_protected
 
 
 def contents(snapshot):
@@ -196,3 +197,12 @@ def test_any_path_makes_a_uri_that_sqlite_takes(tmp_path, record):
     with closing(Store(tmp_path / "what? #1 100%41 é\udcff")) as store:
         store.add([("ann", record(0))])
         assert len(store.snapshot(None)) == 1
+
+
+def test_photo_readers_are_kept_from_a_gallery_while_it_is_open(store, path, record):
+    store.add([("ann", record(0))])
+    assert is_protected(path)
+    store.close()
+    assert not is_protected(path)
+    store.snapshot(None)
+    assert is_protected(path)

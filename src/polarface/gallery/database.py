@@ -12,13 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakSet, finalize
 
 from polarface.errors import GalleryError
 from polarface.gallery import files, schema
 from polarface.gallery.failures import code_of, explained, not_a_gallery
 from polarface.gallery.migration import migrate
 from polarface.gallery.transactions import patiently, pragma, transaction
+from polarface.sources import guard
 
 
 class Database:
@@ -34,6 +35,8 @@ class Database:
         self._inode = (0, 0)
         self._converted: tuple[sqlite3.Connection, int] | None = None  # and the file's data_version
         self._active: sqlite3.Connection | None = None  # the one in a transaction
+        self._release_guard: finalize[Any, Any] | None = None
+        self._guard()
         with _registry_lock:
             _databases.add(self)
 
@@ -76,10 +79,10 @@ class Database:
 
     def close(self) -> None:
         with self._lock:
-            self._drop_converted()
-            if self._connection is not None:
-                self._connection.close()
-            self._connection = None
+            self._disconnect()
+            if self._release_guard is not None:
+                self._release_guard()
+            self._release_guard = None
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the path, or all of a gallery in memory."""
@@ -115,7 +118,8 @@ class Database:
                 raise not_a_gallery(self.label)
             inode = (status.st_dev, status.st_ino)
             if self._connection is None or inode != self._inode:
-                self.close()
+                self._disconnect()
+                self._guard()
                 self._connection, self._inode = self._open(self.path), inode
         if self._connection is None:
             raise GalleryError(f"{self.label}: it has been closed. Make a new one.")
@@ -130,6 +134,18 @@ class Database:
             connection.close()
             raise
         return connection
+
+    def _guard(self) -> None:
+        """Keep this process's photo readers from opening the file, until `close`."""
+        if self.path is not None and self._release_guard is None:
+            guard.protect(self.path)
+            self._release_guard = finalize(self, guard.release, self.path)
+
+    def _disconnect(self) -> None:
+        self._drop_converted()
+        if self._connection is not None:
+            self._connection.close()
+        self._connection = None
 
     def _drop_converted(self) -> None:
         if self._converted is not None:
@@ -179,7 +195,7 @@ def _after_fork_in_child() -> None:
     for database in _held_for_fork:
         database.derivation_lock = threading.RLock()
         if database.path is not None:
-            database.close()
+            database._disconnect()
     _after_fork_in_parent()
 
 
