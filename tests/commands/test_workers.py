@@ -7,8 +7,7 @@ import threading
 import pytest
 
 from polarface import ClusterError, Recognizer
-from polarface.workers.addresses import private_address
-from polarface.workers.cluster import cluster
+from polarface.workers.cluster import cluster, private_address
 from polarface.workers.threads import Threads
 
 
@@ -100,7 +99,7 @@ def test_a_cluster_gives_what_this_machine_gives(
 
 
 def test_a_worker_with_another_method_is_refused(dask_cluster):
-    with pytest.raises(ClusterError, match="another version"):
+    with pytest.raises(ClusterError, match="same version and models"):
         cluster(dask_cluster.scheduler_address, os.getpid).__enter__()
 
 

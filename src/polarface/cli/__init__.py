@@ -10,14 +10,15 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from polarface.cli import demo, enroll, evaluate, explain, identify, people, reproduce
+from polarface.cli import demo, enroll, evaluate, explain, identify, models, people, reproduce
 from polarface.cli.output import say
-from polarface.errors import PolarfaceError, options_as_flags
+from polarface.errors import ModelsWarning, PolarfaceError, options_as_flags
+from polarface.models import reset_warning
 
-_GROUPS = (demo, enroll, identify, people, explain, evaluate, reproduce)
+_GROUPS = (demo, enroll, identify, people, explain, evaluate, models, reproduce)
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130  # as a shell reports SIGINT
@@ -30,9 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(), options_as_flags():
-            # A photo is either read or reported; Pillow's remarks on its metadata are noise.
-            warnings.filterwarnings("ignore", module=r"PIL\.")
+        with _warnings_as_lines(), options_as_flags():
             status = arguments.run(arguments)
         sys.stdout.flush()
     except PolarfaceError as error:
@@ -47,12 +46,39 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status or 0
 
 
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    """Show a warning as one line, without Python's file name and source line."""
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        say(f"polarface: {message}")
+
+    with warnings.catch_warnings():
+        # A photo is either read or reported; Pillow's remarks on its metadata are noise.
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        warnings.simplefilter("always", ModelsWarning)
+        warnings.showwarning = show
+        reset_warning()
+        yield
+
+
+class _PrintVersion(argparse.Action):
+    """Like argparse's own action, but only --version pays for reading the package's metadata."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("polarface"))
+        parser.exit()
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="polarface",
-        description="Recognise roughly frontal faces under harsh light, from one photo a person.",
+        description="Recognise faces under any light, on a CPU, from one photo a person.",
         epilog="Each command has its own --help, with an example.",
     )
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for group in _GROUPS:
         group.register(commands)

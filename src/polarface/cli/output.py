@@ -33,6 +33,8 @@ def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
     if form == "table":
         _write_table(rows, columns)
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):  # programs read these, whatever the code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if form == "csv":
         _write(_csv_line(columns), sys.stdout)
     for row in rows:

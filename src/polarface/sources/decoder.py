@@ -1,5 +1,7 @@
 """Pillow, set up for users' files: which formats it opens, how large, and how it fails."""
 
+import os
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +12,21 @@ from PIL import Image, UnidentifiedImageError
 
 from polarface.errors import PhotoError
 from polarface.sources.guard import open_file
+from polarface.sources.placeholders import has_placeholder
 
 MAX_PIXELS = 256_000_000
 """Above a phone's 200 MP (16320 × 12240). Larger pictures are refused from their header."""
 
 # Listed, because Pillow would otherwise hand a PostScript file to Ghostscript to run.
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000")
+
+# Only for the error message: how the common video files begin.
+_VIDEO = re.compile(
+    rb"....(ftyp(?!hei|hev|mif|msf|avi|crx)|moov|mdat|wide)"  # MP4 and MOV, but not HEIC or AVIF
+    rb"|\x1aE\xdf\xa3|RIFF....AVI |FLV\x01|0&\xb2u"  # MKV and WebM, AVI, FLV, WMV
+    rb"|\0\0\x01[\xb3\xba]|(G.{187}){3}|(....G.{187}){3}",  # MPEG, TS, MTS
+    re.DOTALL,
+)
 
 
 class _RaisedPixelLimit:
@@ -24,35 +35,51 @@ class _RaisedPixelLimit:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._readers = 0
-        self._hosts_limit: int | None = None
+        self._previous: int | None = None
 
     def __enter__(self) -> None:
         with self._lock:
             if self._readers == 0:
-                self._hosts_limit = Image.MAX_IMAGE_PIXELS
-                Image.MAX_IMAGE_PIXELS = self._hosts_limit and max(self._hosts_limit, MAX_PIXELS)
+                self._previous = Image.MAX_IMAGE_PIXELS
+                Image.MAX_IMAGE_PIXELS = self._previous and max(self._previous, MAX_PIXELS)
             self._readers += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._readers -= 1
             if self._readers == 0:
-                Image.MAX_IMAGE_PIXELS = self._hosts_limit
+                Image.MAX_IMAGE_PIXELS = self._previous
+
+    def reset_after_fork(self) -> None:
+        """The threads that held the lock or were reading do not exist in the child."""
+        if self._readers:
+            Image.MAX_IMAGE_PIXELS = self._previous
+        self._lock = threading.Lock()
+        self._readers = 0
 
 
 _raised_pixel_limit = _RaisedPixelLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_raised_pixel_limit.reset_after_fork)
 
 
 @contextmanager
 def open_image(file: BinaryIO) -> Iterator[Image.Image]:
     """Read a file's header. Its pixels can be decoded until the block ends."""
-    if not file.read(1):
+    if not (start := file.read(1024)):
         raise ValueError("the file is empty. Copy it again from its source")
     formats = (*_FORMATS, "HEIF") if _reads_heic() else _FORMATS
-    with _raised_pixel_limit, Image.open(file, formats=formats) as image:
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        yield image
+    with _raised_pixel_limit:
+        try:
+            image = Image.open(file, formats=formats)
+        except UnidentifiedImageError:
+            if _VIDEO.match(start):
+                raise ValueError("it is a video, not a photo. Give it to `watch`") from None
+            raise
+        with image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
 
 
 def is_picture(path: str) -> bool:
@@ -80,6 +107,8 @@ def _cause(error: Exception) -> str:
     if isinstance(error, UnidentifiedImageError):
         remedy = "" if _reads_heic() else ", or for HEIC run: pip install 'polarface[heic]'"
         return f"it is not a picture in a known format. Save it as JPEG or PNG{remedy}"
+    if isinstance(error, FileNotFoundError) and error.filename and has_placeholder(error.filename):
+        return "only a cloud placeholder is here. Download the photo"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     return str(error).strip().rstrip(".") or type(error).__name__

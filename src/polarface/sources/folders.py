@@ -1,8 +1,10 @@
 """Files and folders as users name them, to a sequence of photos."""
 
+import mimetypes
 import os
 import re
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import suppress
 from io import BytesIO
 from operator import length_hint
 from pathlib import Path
@@ -13,17 +15,25 @@ from PIL import Image
 
 from polarface.errors import UsageError
 from polarface.sources.decoder import as_photo_error, is_picture
-from polarface.sources.guard import is_protected
+from polarface.sources.guard import is_protected, open_file
 from polarface.sources.origins import absolute
+from polarface.sources.placeholders import has_placeholder, original_name
 from polarface.sources.reading import Content, Source, is_source, label_of, read_content
 
 Sources: TypeAlias = Source | Iterable[Source]
 """A photo, a folder, or several of either."""
 
+MAX_DEPTH = 200  # of folders within folders
+
 _PHOTO_NAME = re.compile(
     r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe|jpe?g|mpo|p[bgnp]m|png|tiff?|webp)$", re.IGNORECASE
 )
-_THUMBNAIL_FOLDERS = frozenset({"@eaDir", "__MACOSX", "$RECYCLE.BIN"})
+_SYSTEM_FOLDER = re.compile(
+    r"[#@]recycle|\$recycle\.bin|recycle[rd]|(network )?recycle bin( \d+)?|trashbox"
+    r"|network trash folder|[#~]snapshot|@recently-snapshot"
+    r"|@eadir|__macosx|system volume information|lost\+found",
+    re.IGNORECASE,
+)
 
 
 class PhotoSource(NamedTuple):
@@ -47,8 +57,13 @@ def is_folder(source: Source) -> bool:
 
 
 def is_passed_over(name: str) -> bool:
-    """Say whether a file or folder is hidden, or a file manager's own."""
-    return name.startswith(".") or name in _THUMBNAIL_FOLDERS
+    """Say whether a walk skips a file or folder of this name."""
+    return name.startswith(".") or is_system_folder(name)
+
+
+def is_system_folder(name: str) -> bool:
+    """Say whether a folder is a recycle bin, or holds a file system's snapshots or thumbnails."""
+    return _SYSTEM_FOLDER.fullmatch(name) is not None
 
 
 def find_photos(sources: Sources) -> list[PhotoSource]:
@@ -64,7 +79,7 @@ def find_photos(sources: Sources) -> list[PhotoSource]:
             f"{label_of(given[0])}: there are no photos in this folder. "
             "Check the path, and that its disk is mounted."
         )
-    if found and all(photo.path and not os.path.lexists(photo.path) for photo in found):
+    if found and all(photo.path and _is_missing(photo.path) for photo in found):
         raise UsageError(f"{found[0].label}: there is no such file or folder. Check the path.")
     return found
 
@@ -90,6 +105,10 @@ def person_in(folder: str, path: str) -> str:
 
 def _person(parts: tuple[str, ...]) -> str:
     return parts[0] if len(parts) > 1 else Path(parts[0]).stem
+
+
+def _is_missing(path: str) -> bool:
+    return not os.path.lexists(path) and not has_placeholder(path)
 
 
 def _is_many(sources: Sources) -> TypeGuard[Iterable[Source]]:
@@ -118,6 +137,12 @@ def _expand(source: Source) -> Iterator[PhotoSource]:
     label = label_of(source)
     if not isinstance(source, str | os.PathLike):
         yield PhotoSource(read_content(source) if isinstance(source, Content) else source, label)
+    elif "\0" in label:
+        raise UsageError("A path cannot hold a null character. Pass a file's content as bytes.")
+    elif _is_pipe(label):  # such as /dev/stdin, which can be read only once
+        with as_photo_error(label), open_file(label) as pipe:
+            content = pipe.read()
+        yield PhotoSource(content, label)
     elif not is_folder(source):
         yield PhotoSource(label, label, Path(label).stem, absolute(label))
     else:
@@ -131,24 +156,44 @@ def _expand(source: Source) -> Iterator[PhotoSource]:
             ) from error
 
 
+def _is_pipe(path: str) -> bool:
+    with suppress(OSError):
+        return Path(path).is_fifo()
+    return False
+
+
 def _walk(
     folder: str, parts: tuple[str, ...], ancestors: set[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
+    if len(parts) > MAX_DEPTH:
+        raise UsageError(
+            f"{Path(folder).parents[MAX_DEPTH - 1]}: its folders are nested more than {MAX_DEPTH} "
+            "deep. Move the photos up, or move this folder away."
+        )
     with os.scandir(folder) as listing:
-        entries = sorted(listing, key=lambda entry: entry.name)
-    for entry in entries:
-        if is_passed_over(entry.name):
+        entries = {entry.name: entry for entry in listing}
+    # Photos that are only in the cloud are listed too, or a sync would take them for deleted.
+    in_cloud = {name for name in map(original_name, entries) if name and _may_be_photo(name)}
+    for name in sorted(entries.keys() | in_cloud):
+        if is_passed_over(name):
             continue
-        place = (*parts, entry.name)
+        path, place = os.path.join(folder, name), (*parts, name)  # noqa: PTH118
         try:
-            if entry.is_dir():
-                real = os.path.realpath(entry.path)
+            if name not in entries:
+                yield path, place
+            elif entries[name].is_dir():
+                real = os.path.realpath(path)
                 if real not in ancestors:  # a link may lead back up
-                    yield from _walk(entry.path, place, ancestors | {real})
-            elif _is_photo(entry):
-                yield entry.path, place
+                    yield from _walk(path, place, ancestors | {real})
+            elif _is_photo(entries[name]):
+                yield path, place
         except OSError:
-            yield entry.path, place
+            yield path, place
+
+
+def _may_be_photo(name: str) -> bool:
+    kind, _ = mimetypes.guess_type(name)
+    return kind is None or bool(_PHOTO_NAME.search(name))
 
 
 def _is_photo(entry: os.DirEntry[str]) -> bool:

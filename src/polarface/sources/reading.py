@@ -82,7 +82,8 @@ def read_content(source: Content) -> bytes:
             with suppress(AttributeError, OSError):  # a pipe or a socket
                 position, _ = file.tell(), file.seek(0)
             content = file.read()
-            if position is not None:
+        if position is not None:
+            with suppress(Exception):  # an archive that is streamed only seeks forwards
                 file.seek(position)
     if not isinstance(content, bytes | bytearray | memoryview):
         raise UsageError(

@@ -1,21 +1,24 @@
 """Work on a Dask cluster. Workers are sent each photo's bytes, so they need no shared disk."""
 
+import ipaddress
+import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from polarface.errors import ClusterError, PolarfaceError
+from polarface.sources.decoder import is_picture
 from polarface.sources.folders import PhotoSource
-from polarface.workers.addresses import private_address
+from polarface.sources.guard import open_file
 from polarface.workers.base import Result, Workers
 
 _Client: TypeAlias = Any  # Dask is optional, and mostly untyped
 
 CONNECT_SECONDS = 15
 _AHEAD = 8  # photos a worker's thread, to hide the network's delay
+_ADDRESS = re.compile(r"(?:(?P<scheme>\w+)://)?(?P<host>[\w.-]+|\[[\w:.%]+\]):(?P<port>\d+)")
 
 
 class _Cluster(Workers[PhotoSource]):
@@ -27,20 +30,28 @@ class _Cluster(Workers[PhotoSource]):
     def start(
         self, work: Callable[[PhotoSource], Result], item: PhotoSource
     ) -> Callable[[], Result]:
-        try:
-            content = Path(item.label).read_bytes() if item.path else item.source
-        except OSError:
-            return partial(work, item)  # fails here, in the words that it always does
+        content = _read_picture(item.label) if item.path else item.source
+        if content is None:
+            return partial(work, item)  # run here, to report it as a local run does
         # The bytes go inside the task, not scattered: the scheduler can then run it again
         # elsewhere when a worker dies.
-        with _explained(self._address):
+        with _as_cluster_error(self._address):
             task = partial(work, item._replace(source=content))
             future = self._client.submit(task, pure=False)
         return partial(self._wait, future.result, item.label)
 
     def _wait(self, result: Callable[[], Result], label: str) -> Result:
-        with _explained(f"{self._address}, working on {label}"):
+        with _as_cluster_error(f"{self._address}, working on {label}"):
             return result()
+
+
+def _read_picture(path: str) -> bytes | None:
+    """Return a file's bytes, or None if it cannot be read or is no picture, such as a video."""
+    with suppress(OSError):
+        if is_picture(path):
+            with open_file(path) as file:
+                return file.read()
+    return None
 
 
 @contextmanager
@@ -49,18 +60,42 @@ def cluster(address: str, version: Callable[[], str]) -> Iterator[Workers[PhotoS
     address = private_address(address)
     client = _connect(address)
     try:
-        with _explained(address):
+        with _as_cluster_error(address):
             client.wait_for_workers(1, timeout=CONNECT_SECONDS)
             threads = client.nthreads()
             for worker in threads:  # a scheduler that is reached on loopback may have remote ones
                 private_address(worker)
             if set(client.run(version).values()) != {version()}:
                 raise ClusterError(
-                    f"{address}: a worker has another version of polarface. Install this one there."
+                    f"{address}: a worker has another version of polarface, or other models. Every "
+                    "worker needs the same version and models as this machine: install this "
+                    "version, and run `polarface models` or set POLARFACE_MODELS on each."
                 )
         yield _Cluster(client, address, sum(threads.values()))
     finally:
         client.close()
+
+
+def private_address(address: str) -> str:
+    """Return the address with its scheme, if what is sent to it is encrypted or stays here."""
+    match = _ADDRESS.fullmatch(address)
+    if match is None:
+        raise ClusterError(f"{address}: this is not an address. Write it as tls://HOST:PORT.")
+    scheme = match["scheme"] or "tcp"
+    if scheme != "tls" and not (scheme == "tcp" and _is_loopback(match["host"])):
+        raise ClusterError(
+            f"{address}: faces would cross the network unencrypted. "
+            "Run the cluster with TLS and use a tls:// address."
+        )
+    return f"{scheme}://{match['host']}:{match['port']}"
+
+
+def _is_loopback(host: str) -> bool:
+    """No name is looked up: it could resolve to another machine by the time Dask connects."""
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def _connect(address: str) -> _Client:
@@ -68,7 +103,7 @@ def _connect(address: str) -> _Client:
         dask = import_module("distributed")
     except ImportError as error:
         raise ClusterError("A scheduler needs Dask. Run: pip install 'polarface[dask]'") from error
-    with _explained(address):
+    with _as_cluster_error(address):
         # Asked first, because a Client that finds this out for itself hangs on the way out.
         certified = dask.Security().get_connection_args("client")["ssl_context"] is not None
         if address.startswith("tls://") and not certified:
@@ -80,7 +115,7 @@ def _connect(address: str) -> _Client:
 
 
 @contextmanager
-def _explained(place: str) -> Iterator[None]:
+def _as_cluster_error(place: str) -> Iterator[None]:
     try:
         yield
     except PolarfaceError:

@@ -25,7 +25,9 @@ class Threads(Workers[Item]):
 
     def __init__(self, count: int | None, items: int | None = None) -> None:
         if count is not None and (not isinstance(count, Integral) or count < 1):
-            raise UsageError(f"{option('workers')} must be a whole number from 1, not {count!r}.")
+            raise UsageError(
+                f"{option('workers')} must be a whole number of at least 1, not {count!r}."
+            )
         count = count or _cores()
         if items is not None:
             count = min(count, items)
