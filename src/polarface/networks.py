@@ -1,7 +1,8 @@
-"""Running the small fitted networks that ship with the package."""
+"""Running convolutional networks, through OpenCV."""
 
-import threading
 import zlib
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -11,8 +12,35 @@ from polarface.arrays import Floats
 
 FITTED = Path(__file__).with_name("fitted")
 
-# An OpenCV network keeps its buffers inside it, so each thread needs its own.
-_loaded = threading.local()
+
+class Network:
+    """An ONNX network that any number of threads may run.
+
+    An OpenCV network keeps its buffers inside it, so each run borrows an idle copy. Copies outlive
+    the threads that made them, and a fork inherits none that is in mid-run.
+    """
+
+    def __init__(self, model: bytes, input_name: str = "", outputs: Sequence[str] = ()) -> None:
+        self._model = np.frombuffer(model, np.uint8)
+        self._input_name = input_name
+        self._outputs = outputs
+        self._idle: list[cv2.dnn.Net] = []
+
+    def run(self, pictures: Floats) -> Sequence[Floats]:
+        """Return the outputs for pictures of shape (n, channels, height, width)."""
+        try:
+            copy = self._idle.pop()
+        except IndexError:
+            copy = cv2.dnn.readNetFromONNX(self._model)
+        copy.setInput(np.ascontiguousarray(pictures), self._input_name)
+        outputs = copy.forward(self._outputs or copy.getUnconnectedOutLayersNames())
+        self._idle.append(copy)
+        return [np.asarray(output, np.float32) for output in outputs]
+
+
+def run_fitted(name: str, picture: Floats) -> Floats:
+    """Return the output of the network `name` in `FITTED` for one grey picture."""
+    return _fitted(name).run(picture[None, None])[0][0]
 
 
 def fingerprint(*files: str) -> str:
@@ -23,11 +51,6 @@ def fingerprint(*files: str) -> str:
     return f"{checksum:08x}"
 
 
-def run(name: str, pictures: Floats) -> Floats:
-    """Return the output of the network `name` for pictures of shape (n, height, width)."""
-    if name not in vars(_loaded):
-        model = np.fromfile(FITTED / f"{name}.onnx", np.uint8)
-        setattr(_loaded, name, cv2.dnn.readNetFromONNX(model))
-    network = getattr(_loaded, name)
-    network.setInput(pictures[:, None])
-    return network.forward()
+@cache
+def _fitted(name: str) -> Network:
+    return Network((FITTED / f"{name}.onnx").read_bytes())

@@ -20,7 +20,7 @@ def align(picture: Grey, pose: Pose) -> tuple[Pose, float]:
     """Return the pose of the face near `pose`, and the log odds that it is a face."""
     for _ in range(MOST_STEPS):
         view = normalise_light(sample(picture, pose, VIEW))
-        odds, *step, yaw = networks.run("aligner", view[None])[0].tolist()
+        odds, *step, yaw = networks.run_fitted("aligner", view).tolist()
         x, y, zoom, tilt = np.clip(step, -0.7, 0.7).tolist()
         pose = pose.then(Pose(x, y, exp(zoom), degrees(tilt), degrees(yaw)))
         if hypot(*step) < SETTLED or odds < HOPELESS:

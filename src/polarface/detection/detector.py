@@ -39,7 +39,7 @@ def overlap(a: Pose, b: Pose) -> bool:
 
 
 def _detect_octave(picture: Grey) -> list[tuple[Pose, float]]:
-    maps = networks.run("detector", normalise_light(picture)[None])[0]
+    maps = networks.run_fitted("detector", normalise_light(picture))
     peaks = (maps[0] > LEAST_ODDS) & (maps[0] >= cv2.dilate(maps[0], np.ones((3, 3), np.uint8)))
     found = []
     for row, column in np.argwhere(peaks).tolist():

@@ -36,3 +36,25 @@ def _even_contrast(detail: Floats, sigma: float, faintest: float) -> Floats:
 
 def _blur(picture: Floats, sigma: float, reach: int) -> Floats:
     return np.asarray(cv2.GaussianBlur(picture, (2 * reach + 1,) * 2, sigma), np.float32)
+
+
+def lift_face(rgb: Floats, face: Floats) -> Floats:
+    """Return a picture exposed as the pretrained networks expect, going by its part `face`.
+
+    A gain takes the face's highlights near white, and a gamma its median to mid-grey. Nothing is
+    made darker.
+    """
+    median, highlight = np.quantile(face[::2, ::2], (0.5, 0.97))
+    gain = max(1.0, 0.85 / max(float(highlight), 1 / 255))
+    gamma = min(1.0, np.log(0.45) / np.log(np.clip(median * gain, 0.02, 0.45)))
+    lifted = np.clip(rgb * np.float32(gain), 1e-6, 1)
+    return np.asarray(cv2.pow(lifted, gamma), np.float32) if gamma < 1 else lifted
+
+
+def lift_shadows(rgb: Floats) -> Floats:
+    """Return a picture with its dark regions brightened, so that a backlit face shows."""
+    height, width = rgb.shape[:2]
+    coarse = cv2.resize(rgb, (-(-width // 8), -(-height // 8)), interpolation=cv2.INTER_AREA)
+    level = _blur(np.asarray(coarse, np.float32).max(axis=2), 2.0, reach=5)
+    gain = np.maximum(0.4 / (level + 0.002), 1) ** np.float32(0.85)
+    return np.minimum(rgb * cv2.resize(gain, (width, height))[..., None], 1)

@@ -34,7 +34,7 @@ def look_at(crop: Grey, pose: Pose) -> Look:
     light = cv2.resize(log_brightness(face), TEXTURE.grid[::-1], interpolation=cv2.INTER_AREA)
     smooth = np.asarray(cv2.GaussianBlur(crop, (3, 3), 0.7), np.float32)
     coarse = normalise_light(sample_frontal(smooth, pose, SHAPE_WINDOW))
-    features = networks.run("features", coarse[None])[0].transpose(1, 2, 0)
+    features = networks.run_fitted("features", coarse).transpose(1, 2, 0)
     shape = np.zeros((len(features) + 2, features.shape[1] + 2, SHAPE.channels), np.float32)
     shape[1:-1, 1:-1] = features
     return Look(shape, fine_texture(face)[..., None], (light - light.mean()).ravel())

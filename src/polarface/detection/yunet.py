@@ -1,0 +1,64 @@
+"""YuNet (Wu, Peng and Yu 2023), the pretrained detector."""
+
+from cmath import phase
+from functools import cache
+from math import atan, degrees
+
+import numpy as np
+
+from polarface.arrays import Floats
+from polarface.detection.detector import overlap
+from polarface.imaging.pose import EYE_LINE, Pose
+from polarface.networks import Network
+
+SMALLEST_UNIT = 7.5
+"""The fewest pixels between the eyes at which it finds nearly every face."""
+
+_STRIDES = 8, 16, 32
+_OUTPUTS = [f"{kind}_{stride}" for stride in _STRIDES for kind in ("cls", "obj", "kps")]
+# The eyes, the tip of the nose and the corners of the mouth, as x + yj in face coordinates.
+_LANDMARKS = np.array([-0.5, 0.5, 0, -0.415, 0.415]) + 1j * (
+    EYE_LINE + np.array([0, 0, 0.571, 1.156, 1.156])
+)
+_NOSE_DEPTH = 0.55
+
+
+def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, float]]:
+    """Return the poses that fit each face's five landmarks, with scores from 0 to 1, best first."""
+    height, width = (-(-side // 32) * 32 for side in rgb.shape[:2])
+    planes = np.zeros((1, 3, height, width), np.float32)
+    for plane, channel in zip(planes[0], (2, 1, 0), strict=True):
+        np.multiply(rgb[..., channel], 255, out=plane[: rgb.shape[0], : rgb.shape[1]])
+    outputs = _network(model).run(planes)
+
+    scores, landmarks = [], []
+    for level, stride in enumerate(_STRIDES):
+        is_face, is_object, offsets = outputs[3 * level : 3 * level + 3]
+        score = np.sqrt(is_face * is_object).ravel()
+        cells = np.flatnonzero(score >= least_score)
+        rows, columns = np.divmod(cells, width // stride)
+        points = offsets.reshape(-1, 10)[cells].view(np.complex64)
+        landmarks += list((points + (columns + 1j * rows)[:, None]) * stride)
+        scores += score[cells].tolist()
+
+    found: list[tuple[Pose, float]] = []
+    for index in np.argsort(scores)[::-1]:
+        pose = _fit_pose(landmarks[index])
+        if pose.unit > 1 and not any(overlap(pose, other) for other, _ in found):
+            found.append((pose, scores[index]))
+    return found
+
+
+def _fit_pose(points: np.ndarray) -> Pose:
+    """Return the similarity that takes `_LANDMARKS` nearest to the points, and the yaw."""
+    centred = _LANDMARKS - _LANDMARKS.mean()
+    factor = complex(np.vdot(centred, points) / np.vdot(centred, centred))
+    pole = complex(points.mean() - factor * _LANDMARKS.mean())
+    nose = (points[2] - points[[0, 1, 3, 4]].mean()) / (factor or 1)
+    yaw = degrees(atan(nose.real / _NOSE_DEPTH))
+    return Pose(pole.real, pole.imag, abs(factor), -degrees(phase(factor)), yaw)
+
+
+@cache
+def _network(model: bytes) -> Network:
+    return Network(model, outputs=_OUTPUTS)
