@@ -1,3 +1,4 @@
+import os
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -7,9 +8,12 @@ import pytest
 from hypothesis import settings
 from PIL import Image
 
+from polarface import models
 from polarface.imaging.rendering import render_photo
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+if (SHARED / "models").is_dir():
+    os.environ.setdefault("POLARFACE_MODELS", str(SHARED / "models"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -21,6 +25,18 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("real faces are not part of the project: ../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def pretrained():
+    """For tests that need the pretrained models."""
+    if models.load() is None:
+        pytest.skip("the pretrained models cannot be had: set POLARFACE_MODELS")
+
+
+@pytest.fixture
+def without_models(monkeypatch, tmp_path):
+    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path / "no models"))
 
 
 @pytest.fixture(scope="session")

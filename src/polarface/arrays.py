@@ -10,3 +10,4 @@ Grey: TypeAlias = NDArray[np.float32]
 """A picture of shape (height, width), from 0 (black) to 1 (white)."""
 Point: TypeAlias = tuple[float, float]
 """(x, y) in pixels. The centre of the top left pixel is (0, 0)."""
+Numbers: TypeAlias = NDArray[np.intp]

@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING
 
 from polarface.cli import options
 from polarface.cli.output import Row, add_format_option, progress, say, write_rows
+from polarface.cli.stdin import with_stdin
 
 if TYPE_CHECKING:
     from polarface.recognizer.results import Identification
 
-_COLUMNS = ("path", "status", "name", "score", "candidates", "box", "rotation", "scale", "message")
-_TABLE_COLUMNS = ("path", "status", "name", "score", "box")
+_COLUMNS = (
+    *("path", "status", "name", "score", "candidates", "box", "rotation", "scale", "message"),
+    *("photo", "face", "method", "threshold"),
+)
+_TABLE_COLUMNS = ("path", "status", "name", "score", "box", "face")
+_VERIFY_COLUMNS = ("status", "score", "message", "method", "threshold")
 
 _IDENTIFY = """\
 Name each face in the photos, or say that it is unknown.
@@ -46,7 +51,8 @@ def register(commands: options.Commands) -> None:
         help="list the K most alike people (default: 3 in JSON and CSV, none in the table)",
     )
     options.add_false_accept(parser)
-    parser.add_argument("--method", metavar="M", help="how to compare faces (default: elastic)")
+    options.add_min_face(parser)
+    options.add_method(parser)
     options.add_workers(parser)
     add_format_option(parser)
     parser.set_defaults(run=identify)
@@ -57,6 +63,8 @@ def register(commands: options.Commands) -> None:
     parser.add_argument("photos", metavar="PHOTO", nargs=2, help="the two photos")
     options.add_cropped(parser)
     options.add_false_accept(parser)
+    options.add_min_face(parser)
+    options.add_method(parser)
     add_format_option(parser)
     parser.set_defaults(run=verify)
 
@@ -70,25 +78,25 @@ def identify(arguments: argparse.Namespace) -> int:
     def rows(results: "Iterable[Identification]") -> Iterator[Row]:
         nonlocal unreadable
         for result in results:
-            if result.status == "unreadable":
-                unreadable += 1
-                say(str(result.message))
+            unreadable += result.status == "unreadable"
+            if result.message and result.status in ("unreadable", "unknown"):
+                say(result.message)
             candidates = [{"name": each.name, "score": each.score} for each in result.candidates]
             yield {**asdict(result), "candidates": candidates}
 
     with options.open_recognizer(arguments) as recognizer:
-        chosen = options.given(arguments, "cropped", "top", "false_accept", "method")
-        results = recognizer.iter_identify(arguments.paths, progress=progress, **chosen)
+        chosen = options.given(arguments, "cropped", "min_face", "top", "false_accept")
+        results = recognizer.iter_identify(with_stdin(arguments.paths), progress=progress, **chosen)
         write_rows(rows(results), columns, arguments.format)
     return 1 if unreadable else 0
 
 
 def verify(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer:
-        chosen = options.given(arguments, "cropped", "false_accept")
-        result = recognizer.verify(*arguments.photos, **chosen)
+        chosen = options.given(arguments, "cropped", "min_face", "false_accept", "method")
+        result = recognizer.verify(*with_stdin(arguments.photos), **chosen)
     if result.message:
         say(result.message)
-    columns = ("status", "score") if arguments.format == "table" else ("status", "score", "message")
+    columns = _VERIFY_COLUMNS[:2] if arguments.format == "table" else _VERIFY_COLUMNS
     write_rows([asdict(result)], columns, arguments.format)
     return 0 if result else 1

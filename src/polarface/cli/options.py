@@ -32,7 +32,12 @@ def add_gallery(parser: argparse.ArgumentParser) -> None:
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="PATH", nargs="+", help="a photo, or a folder of them")
+    parser.add_argument(
+        "paths",
+        metavar="PATH",
+        nargs="+",
+        help="a photo, a folder of them, or - for standard input",
+    )
 
 
 def add_cropped(parser: argparse.ArgumentParser) -> None:
@@ -48,6 +53,25 @@ def add_false_accept(parser: argparse.ArgumentParser) -> None:
         type=float,
         help="the share of strangers' photos that may be given a name; a single comparison is "
         "held to a tenth of it (default: 0.01)",
+    )
+
+
+def add_min_face(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--min-face",
+        metavar="PIXELS",
+        type=float,
+        help="seek faces with this many pixels between the eyes, or more (default: 15 in a 1080p "
+        "frame, 30 at 12 megapixels)",
+    )
+
+
+def add_method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method",
+        metavar="M",
+        help="how to compare faces: fused (the default), elastic (needs no download), or one of "
+        "the papers' methods",
     )
 
 
@@ -74,7 +98,7 @@ def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from polarface.recognizer import Recognizer
 
-    chosen = given(arguments, "gallery", "workers", "scheduler")
+    chosen = given(arguments, "gallery", "method", "workers", "scheduler")
     with _dask_hushed() if "scheduler" in chosen else nullcontext(), Recognizer(**chosen) as opened:
         yield opened
 

@@ -1,4 +1,4 @@
-"""Places in a picture that may hold a face, in any light."""
+"""The built-in detector: rough poses of what may be faces, in any light."""
 
 from math import degrees, dist, exp
 
@@ -13,7 +13,8 @@ from polarface.imaging.pose import Pose
 STRIDE = 8
 UNIT = 12.0
 """The network knows eye distances within half an octave of this many pixels."""
-LEAST_ODDS = -2.0
+SMALLEST_UNIT = 25 / 3
+_LEAST_ODDS = -2.0
 
 
 def detect(picture: Grey) -> list[tuple[Pose, float]]:
@@ -40,7 +41,7 @@ def overlap(a: Pose, b: Pose) -> bool:
 
 def _detect_octave(picture: Grey) -> list[tuple[Pose, float]]:
     maps = networks.run_fitted("detector", normalise_light(picture))
-    peaks = (maps[0] > LEAST_ODDS) & (maps[0] >= cv2.dilate(maps[0], np.ones((3, 3), np.uint8)))
+    peaks = (maps[0] > _LEAST_ODDS) & (maps[0] >= cv2.dilate(maps[0], np.ones((3, 3), np.uint8)))
     found = []
     for row, column in np.argwhere(peaks).tolist():
         odds, x, y, zoom, tilt = maps[:, row, column].tolist()

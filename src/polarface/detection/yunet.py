@@ -2,13 +2,15 @@
 
 from cmath import phase
 from functools import cache
-from math import atan, degrees
+from math import atan, degrees, hypot
 
 import numpy as np
 
 from polarface.arrays import Floats
 from polarface.detection.detector import overlap
-from polarface.imaging.pose import EYE_LINE, Pose
+from polarface.imaging.aligned import UNMOVED, AlignedFace
+from polarface.imaging.light import lift_face
+from polarface.imaging.pose import EYE_LINE, Pose, Window
 from polarface.networks import Network
 
 SMALLEST_UNIT = 7.5
@@ -21,6 +23,7 @@ _LANDMARKS = np.array([-0.5, 0.5, 0, -0.415, 0.415]) + 1j * (
     EYE_LINE + np.array([0, 0, 0.571, 1.156, 1.156])
 )
 _NOSE_DEPTH = 0.55
+_VIEW = Window(96, 96, 24, rise=0.2)
 
 
 def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, float]]:
@@ -47,6 +50,16 @@ def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, fl
         if pose.unit > 1 and not any(overlap(pose, other) for other, _ in found):
             found.append((pose, scores[index]))
     return found
+
+
+def confirm(model: bytes, face: AlignedFace) -> tuple[Pose, float]:
+    """Look again at an aligned face. Return the step to its landmarks' pose, and its score."""
+    view = lift_face(face.sample_rgb(_VIEW), face.grey)
+    for pose, score in detect(model, view, least_score=0.3):
+        step = pose.seen_from(_VIEW.pose)
+        if hypot(step.x, step.y) < 0.7 and 0.65 < step.unit < 1.5:
+            return step, score
+    return UNMOVED, 0.0
 
 
 def _fit_pose(points: np.ndarray) -> Pose:

@@ -43,7 +43,7 @@ def run_demo(folder: Path) -> tuple[list[Trial], Path]:
         name: _save(render_photo(number, light=(0, 10)), folder / "enrolled" / f"{name}.png")
         for number, name in enumerate(ENROLLED)
     }
-    with Recognizer(folder / "demo.gallery") as recognizer:
+    with Recognizer(folder / "demo.gallery", method="elastic") as recognizer:
         recognizer.enroll(list(portraits.values()))
         trials = [Trial(name, recognizer.identify(path)[0]) for name, path in _probes(folder)]
     sheet = folder / "contact-sheet.png"

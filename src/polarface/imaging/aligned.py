@@ -7,11 +7,12 @@ import cv2
 import numpy as np
 
 from polarface.arrays import Floats, Grey
-from polarface.imaging.pose import CROP, Window
+from polarface.imaging.pose import CROP, Pose, Window, sample
 
 FRAME = Window(184, 208, CROP.unit, rise=12 / CROP.unit)
 """Holds `CROP` and the wider view that SFace needs. Part of the gallery format."""
 CHROMA_FRAME = FRAME.resized(0.5)
+UNMOVED = Pose(0, 0, 1)
 
 _TOP, _SIDE = FRAME.height - CROP.height, (FRAME.width - CROP.width) // 2
 
@@ -44,8 +45,18 @@ class AlignedFace:
     @property
     def rgb(self) -> Floats:
         """The face in colour, of shape (height, width, 3), from 0 to 1."""
+        return self.sample_rgb(FRAME)
+
+    def sample_rgb(self, window: Window, step: Pose = UNMOVED) -> Floats:
+        """Return the face in colour through another window, moved by `step`."""
+        grey = sample(self.grey, FRAME.pose.then(step), window)
         if self.chroma is None:
-            return np.dstack([self.grey] * 3)
-        chroma = cv2.resize(self.chroma, (FRAME.width, FRAME.height))
-        rgb = cv2.cvtColor(np.dstack([self.grey, chroma]), cv2.COLOR_YCrCb2RGB)
+            return np.dstack([grey] * 3)
+        chroma = sample(self.chroma, CHROMA_FRAME.pose.then(step), window)
+        rgb = cv2.cvtColor(np.dstack([grey, chroma]), cv2.COLOR_YCrCb2RGB)
         return np.asarray(rgb, np.float32).clip(0, 1)
+
+    def mirrored(self) -> Self:
+        """Return the mirror image."""
+        chroma = None if self.chroma is None else self.chroma[:, ::-1].copy()
+        return type(self)(self.grey[:, ::-1].copy(), chroma, self.yaw and -self.yaw)

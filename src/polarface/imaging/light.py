@@ -38,14 +38,22 @@ def _blur(picture: Floats, sigma: float, reach: int) -> Floats:
     return np.asarray(cv2.GaussianBlur(picture, (2 * reach + 1,) * 2, sigma), np.float32)
 
 
-def lift_face(rgb: Floats, face: Floats) -> Floats:
-    """Return a picture exposed as the pretrained networks expect, going by its part `face`.
+def exposure(face: Grey) -> tuple[float, float]:
+    """Return the median and the highlights of the middle of an aligned face."""
+    height, width = face.shape
+    middle = face[height // 3 : height * 5 // 6 : 4, width // 4 : width * 3 // 4 : 4]
+    levels = np.sort(middle, axis=None)
+    return float(levels[len(levels) // 2]), float(levels[len(levels) * 97 // 100])
+
+
+def lift_face(rgb: Floats, face: Grey) -> Floats:
+    """Return a view of the aligned `face`, exposed as the pretrained networks expect.
 
     A gain takes the face's highlights near white, and a gamma its median to mid-grey. Nothing is
     made darker.
     """
-    median, highlight = np.quantile(face[::2, ::2], (0.5, 0.97))
-    gain = max(1.0, 0.85 / max(float(highlight), 1 / 255))
+    median, highlight = exposure(face)
+    gain = max(1.0, 0.85 / max(highlight, 1 / 255))
     gamma = min(1.0, np.log(0.45) / np.log(np.clip(median * gain, 0.02, 0.45)))
     lifted = np.clip(rgb * np.float32(gain), 1e-6, 1)
     return np.asarray(cv2.pow(lifted, gamma), np.float32) if gamma < 1 else lifted

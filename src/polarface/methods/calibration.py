@@ -1,48 +1,120 @@
-"""From likeness to a score, and the score that a stranger seldom reaches.
+"""From raw scores to ones that mean the same in any gallery, and the threshold for those."""
 
-The constants were set on strangers' scores in all the test sets, with the second look on.
-"""
-
-from math import exp, log10, sqrt
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from math import log10, sqrt
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from polarface.arrays import Floats
+from polarface.arrays import Floats, Numbers
 
 DEFAULT_FALSE_ACCEPT = 0.01
 RIVALS = 10
-PER_PHOTO = 0.01
-"""What a stranger's best likeness gains as a person's photos grow e-fold."""
-CUT, PER_TENFOLD = 0.088, 0.027
-"""The cut at the default rate, and its rise for a rate a tenth as high."""
+"""A margin is measured over this many people."""
 MEASURED_PEOPLE = 2000
 
 
-def scores(people: Floats, made_up: Floats) -> Floats:
-    """Return each person's likeness less the mean of the leader's nearest rivals.
+class Evidence(NamedTuple):
+    """One probe's raw scores against some enrolled faces."""
 
-    Among strangers, the leader's margin over the next few hardly depends on how many there are, or
-    on the camera, while likeness itself depends on both.
+    raw: NDArray[Any]
+    """What `Matcher.compare` gave, a row for each face."""
+    people: Numbers
+    """Whose each face is, numbered from 0."""
+    photos: Numbers
+    """How many photos the person of each face has."""
+    cohort: NDArray[Any]
+    """The raw scores against made-up people, if any."""
+
+    def best_by_person(self, values: NDArray[Any]) -> Floats:
+        """Return each person's highest value; minus infinity for a number that nobody has."""
+        best = np.full(self.people.max() + 1, -np.inf, np.float32)
+        np.maximum.at(best, self.people, values)
+        return best
+
+    def rivals_mean(self, values: NDArray[Any], made_up: NDArray[Any]) -> float:
+        """Return the mean value of the leader's nearest rivals.
+
+        Among strangers, the leader's margin over that hardly depends on how many there are, or on
+        the camera, while a raw score depends on both.
+        """
+        others = np.sort(self.best_by_person(values))[:-1]
+        nearest = np.sort(np.concatenate([others[np.isfinite(others)], made_up]))[-RIVALS:]
+        return float(nearest.mean())
+
+
+class Calibration(ABC):
+    """Turns evidence into scores, and a false-accept rate into a threshold on them."""
+
+    fewest_people = 1
+
+    @abstractmethod
+    def scores(self, evidence: Evidence) -> NDArray[Any]:
+        """Return a score for each face. A person's score is that of their best face."""
+
+    @abstractmethod
+    def threshold(self, false_accept: float, people: int) -> float:
+        """Return the score above which a stranger is named at most `false_accept` of the time."""
+
+    def needs_reranking(self, score: float, threshold: float) -> bool:
+        """Return whether a leader's first score leaves the answer open."""
+        return False
+
+
+def search_rate(false_accept: float, people: int) -> float:
+    """Return the rate that one search is held to. No one person gets more than a tenth of it.
+
+    Beyond the largest gallery that was measured on real faces it falls, as if margins did grow
+    with the crowd.
     """
-    others = np.concatenate([np.delete(people, people.argmax()), made_up])
-    return people - np.sort(others)[-RIVALS:].mean()
+    return false_accept * min(1, people / 10, sqrt(MEASURED_PEOPLE / people))
 
 
-def weight_of_margin(a: Floats, b: Floats) -> float:
-    """Return from 1, for two faces whose `Look.light` is alike, to 3, for very different light.
+class ExponentialTail(Calibration):
+    """For raw scores on any scale: the lead over the runner-up, in units of the gaps behind it.
 
-    Strangers lead by more when lit alike: all their detail shows, or they share their shadows.
+    Where strangers' scores have an exponential tail, i times the gap after rank i is one
+    exponential variable for every i (Rényi), which gives the threshold with nothing to fit.
     """
-    shared_shadows = max(0.0, float(np.mean(a * b)))
-    gap = float(np.std(a - b)) / (1 + 10 * shared_shadows)
-    return 3 / (1 + 2 * exp(-gap))
+
+    fewest_people = 3
+
+    def scores(self, evidence: Evidence) -> NDArray[Any]:
+        ranked = np.sort(evidence.best_by_person(evidence.raw))[::-1][: RIVALS + 2]
+        gaps = -np.diff(ranked) * np.arange(1, len(ranked))
+        return (evidence.raw - ranked[1]) / max(float(gaps[1:].mean()), 1e-9)
+
+    def threshold(self, false_accept: float, people: int) -> float:
+        gaps = min(people - 2, RIVALS)
+        return gaps * (search_rate(false_accept, people) ** (-1 / gaps) - 1)
 
 
-def cut(false_accept: float, people: int) -> float:
-    """Return the score above which a stranger is named at most `false_accept` of the time.
+@dataclass(frozen=True)
+class DistanceRatio(Calibration):
+    """For raw scores that are minus a distance: the log ratio of the nearest rival's to one's own.
 
-    No one person gets more than a tenth of that rate. Beyond the largest gallery that was
-    measured on real faces, the cut rises as if margins did grow with the crowd.
+    Strangers' ratios have an exponential tail, so each tenfold fall in the false-accept rate costs
+    one step of score. The step shrinks as rivals grow in number: ``floor + spread / rivals**0.7``.
     """
-    rate = false_accept * min(1, people / 10, sqrt(MEASURED_PEOPLE / people))
-    return CUT + PER_TENFOLD * log10(DEFAULT_FALSE_ACCEPT / rate)
+
+    floor: float
+    spread: float
+    fewest_people: int = 3
+    fixed_rival: float | None = None
+    """The distance that is taken for the rival's among fewer than `RIVALS` people."""
+
+    def scores(self, evidence: Evidence) -> NDArray[Any]:
+        distances = np.maximum(-evidence.raw, 1e-6)  # so that an enrolled photo's score is finite
+        nearest = -evidence.best_by_person(-distances)
+        if self.fixed_rival and len(nearest) < RIVALS:
+            return np.log(self.fixed_rival / distances)
+        first, second = np.partition(nearest, 1)[:2]
+        return np.log(np.where(nearest == first, second, first)[evidence.people] / distances)
+
+    def threshold(self, false_accept: float, people: int) -> float:
+        if self.fixed_rival and people < RIVALS:  # then each person is one more chance
+            return self.threshold(false_accept / RIVALS, RIVALS)
+        steps = 0.2 - log10(search_rate(false_accept, people))  # the tail starts a little above 0
+        return steps * (self.floor + self.spread / (people - 1) ** 0.7)

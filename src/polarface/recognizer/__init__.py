@@ -1,109 +1,69 @@
-"""The whole way of a photo, put together once."""
+"""The public object: a photo's whole way, put together once."""
 
-import os
 from collections.abc import Iterable, Iterator
-from contextlib import closing, nullcontext
 from functools import partial
 from itertools import chain
-from typing import Any, Self
+from typing import Any
 
+from polarface.detection.face import Face
 from polarface.errors import UsageError
-from polarface.gallery.store import Store
-from polarface.recognizer import editing
-from polarface.recognizer.enrolling import Enroller
-from polarface.recognizer.examining import Progress, examine, photo_workers
-from polarface.recognizer.identifying import check_options, identify_photos, verify_pair
-from polarface.recognizer.names import checked_name
-from polarface.recognizer.preparing import DERIVATION, prepare
-from polarface.recognizer.results import (
-    Edit,
-    EnrolledPhoto,
-    Enrolment,
-    Identification,
-    Verification,
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.registry import Method, get_matcher
+from polarface.recognizer.detection import (
+    Progress,
+    detect,
+    detect_photo,
+    no_progress,
+    one_photo,
+    settings_for,
 )
-from polarface.recognizer.syncing import Sync, folders_to_sync
-from polarface.search.search import DEFAULT_FALSE_ACCEPT, search
-from polarface.sources.folders import Sources, each_source, find_photos, is_folder
-from polarface.sources.reading import Source, label_of
+from polarface.recognizer.identification import (
+    check_options,
+    describe_photo,
+    identification,
+    identify_photos,
+    verify_pair,
+)
+from polarface.recognizer.manager import GalleryManager
+from polarface.recognizer.results import Identification, Verification
+from polarface.sources.folders import Sources, photos_and_count
+from polarface.sources.reading import Source
 
 
-def _unseen(results: Iterable[Any], total: int) -> Iterable[Any]:
-    return results
-
-
-class Recognizer:
+class Recognizer(GalleryManager):
     """Enrols people in a gallery and names the faces in photos.
 
-    A photo is a path, a file's bytes, a Pillow image, or a grey or RGB array. A bad file among
-    many is reported in its result; a bad array raises PhotoError. One Recognizer may be called
-    from several threads, and sees other processes' changes to its gallery at once.
+    A photo is a path, a file's bytes, an open file, a Pillow image, or a grey or RGB array. A bad
+    file among many is reported in its result; a bad array raises PhotoError. One Recognizer may be
+    called from several threads, and sees other processes' changes to its gallery at once.
 
     Parameters
     ----------
     gallery : path, optional
         The gallery's file, which the first `enroll` makes. Without one, nothing is kept.
+    method : str or Matcher, optional
+        How faces are found and compared. By default "fused", or "elastic" without the models.
     workers : int, optional
         Threads for a call with several photos. By default, one a core.
     scheduler : str, optional
-        The address of a Dask scheduler, whose workers then find the faces.
+        The address of a Dask scheduler, whose workers then find and describe the faces.
     """
 
-    def __init__(
-        self,
-        gallery: str | os.PathLike[str] | None = None,
-        *,
-        workers: int | None = None,
-        scheduler: str | None = None,
-    ) -> None:
-        self.store = Store(gallery)
-        self._workers = workers
-        self._scheduler = scheduler
-
-    def enroll(
-        self,
-        photos: Sources,
-        name: str | None = None,
-        *,
-        cropped: bool = False,
-        sync: bool = False,
-        dry_run: bool = False,
-        progress: Progress = _unseen,
-    ) -> list[Enrolment]:
-        """Add photos, or folders of them, and say what became of each.
-
-        Parameters
-        ----------
-        name : str, optional
-            Whose they all are. Without it, a subfolder or else a file's stem gives the name.
-        cropped : bool
-            Each picture is the face, so nothing is detected.
-        sync : bool
-            Also remove or move what was enrolled from these folders and has since left or moved.
-        dry_run : bool
-            Say what would happen, and change nothing.
-        """
-        name = None if name is None else checked_name(name)
-        sources = each_source(photos)
-        with closing(self.store.copy()) if dry_run else nullcontext(self.store) as store:
-            syncing = Sync(store, folders_to_sync(sources)) if sync else None
-            found = find_photos(sources)
-            if name is None and not all(photo.path for photo in found):
-                raise UsageError("A photo in memory has no file name to go by. Pass `name`.")
-            with photo_workers(len(found), self._workers, self._scheduler) as workers:
-                store.create()
-                enroller = Enroller(store, partial(prepare, cropped=cropped), name)
-                outcomes = enroller.enroll(found, workers, progress)
-            return syncing.finish(outcomes) if syncing else [each.enrolment for each in outcomes]
+    def detect(
+        self, photo: Source, *, cropped: bool = False, min_face: float | None = None
+    ) -> list[Face]:
+        """Return `polarface.detect` of one photo, by this Recognizer's method."""
+        return detect(photo, cropped=cropped, min_face=min_face, method=self._method)
 
     def identify(
         self,
         photos: Sources,
         *,
         cropped: bool = False,
+        min_face: float | None = None,
         top: int = 3,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
-        method: str = "elastic",
+        method: Method = None,
     ) -> list[Identification]:
         """Return a result for each face, surest first, and one for each photo without any.
 
@@ -111,40 +71,47 @@ class Recognizer:
         ----------
         cropped : bool
             Each picture is the face, so nothing is detected.
+        min_face : float, optional
+            The fewest pixels between the eyes of a face that is sought.
         top : int
             How many candidates to list.
         false_accept : float
             The share of strangers' photos that may be given a name.
         """
-        return list(
-            self.iter_identify(
-                photos, cropped=cropped, top=top, false_accept=false_accept, method=method
-            )
-        )
+        options = {"top": top, "false_accept": false_accept}
+        return list(self._identify(photos, method, cropped, min_face, options, no_progress, False))
 
     def iter_identify(
         self,
         photos: Sources,
         *,
         cropped: bool = False,
+        min_face: float | None = None,
         top: int = 3,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
-        method: str = "elastic",
-        progress: Progress = _unseen,
+        method: Method = None,
+        progress: Progress = no_progress,
     ) -> Iterator[Identification]:
-        """Yield what `identify` returns, as each photo is done."""
-        check_options(false_accept, top, method)
-        self.store.snapshot(DERIVATION)  # a missing or damaged gallery fails now, face or no face
-        found = find_photos(photos)
-        ask = partial(search, top=top, false_accept=false_accept, method=method)
-        rows = identify_photos(
-            found,
-            lambda face: self.store.consult(DERIVATION, lambda snapshot: ask(snapshot, face)),
-            cropped=cropped,
-            workers=self._workers,
-            scheduler=self._scheduler,
-        )
-        return chain.from_iterable(progress(rows, len(found)))
+        """Yield what `identify` returns, as each photo is done. A generator may be endless."""
+        options = {"top": top, "false_accept": false_accept}
+        return self._identify(photos, method, cropped, min_face, options, progress, True)
+
+    def identify_faces(
+        self,
+        faces: Face | Iterable[Face],
+        *,
+        top: int = 3,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        method: Method = None,
+    ) -> list[Identification]:
+        """Return a result for each face that `detect` found, in order."""
+        check_options(false_accept, top)
+        listed = list(faces) if isinstance(faces, Iterable) else [faces]
+        if not all(isinstance(face, Face) for face in listed):
+            raise UsageError("`faces` takes what `detect` returns. For photos, call `identify`.")
+        searcher = self.searcher(method)
+        search = partial(searcher.search, top=top, false_accept=false_accept)
+        return [identification(face, search(face), searcher.matcher.id) for face in listed]
 
     @staticmethod
     def verify(
@@ -152,42 +119,41 @@ class Recognizer:
         second: Source,
         *,
         cropped: bool = False,
+        min_face: float | None = None,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
+        method: Method = None,
     ) -> Verification:
         """Say whether the largest face in each of two photos is one person. Needs no gallery."""
         check_options(false_accept)
-        for source in (first, second):
-            if is_folder(source):
-                raise UsageError(f"{label_of(source)}: this is a folder. Name two photos.")
-        one, other = (examine(*find_photos(each), cropped=cropped) for each in (first, second))
-        return verify_pair(one, other, false_accept)
+        photos = one_photo(first), one_photo(second)
+        matcher = get_matcher(method)
+        settings = settings_for(matcher, cropped, min_face)
+        one, other = (detect_photo(photo, settings) for photo in photos)
+        return verify_pair(one, other, matcher, false_accept)
 
-    def people(self) -> dict[str, int]:
-        """Return each enrolled name, in order, with its number of photos."""
-        with self.store.reading() as catalogue:
-            return catalogue.people()
-
-    def photos(self, name: str | None = None) -> list[EnrolledPhoto]:
-        """Return the enrolled photos of one person, or of everyone."""
-        return editing.list_photos(self.store, name)
-
-    def rename(self, name: str, new_name: str, *, merge: bool = False) -> Edit:
-        """Give a person another name. Only with `merge` may someone have that name already."""
-        return editing.rename(self.store, name, new_name, merge=merge)
-
-    def remove(self, name: str, photo: Source | None = None) -> Edit:
-        """Erase a person, or one of their photos: itself, its former path, or its id."""
-        return editing.remove(self.store, name, photo)
-
-    def check(self) -> None:
-        """Read the whole gallery, and raise DamagedGalleryError if any part of it is damaged."""
-        self.store.check()
-
-    def close(self) -> None:
-        self.store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def _identify(
+        self,
+        sources: Sources,
+        method: Method,
+        cropped: bool,
+        min_face: float | None,
+        options: dict[str, Any],
+        progress: Progress,
+        live: bool,
+    ) -> Iterator[Identification]:
+        check_options(**options)
+        searcher = self.searcher(method)
+        settings = settings_for(searcher.matcher, cropped, min_face)
+        searcher.consult(bool)  # a missing or damaged gallery fails now, face or no face
+        photos, count = photos_and_count(sources)
+        rows = identify_photos(
+            photos,
+            partial(describe_photo, settings=settings, matcher=searcher.matcher),
+            partial(searcher.search, **options),
+            searcher.matcher,
+            count=count,
+            live=live and count is None,
+            workers=self._workers,
+            scheduler=self._scheduler,
+        )
+        return chain.from_iterable(progress(rows, count))

@@ -10,9 +10,8 @@ from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import Origin, Record, StoredFace
 from polarface.gallery.store import Store
-from polarface.recognizer.examining import Progress
+from polarface.recognizer.detection import Progress, Refusal
 from polarface.recognizer.names import canonical, fault_in
-from polarface.recognizer.preparing import Refusal
 from polarface.recognizer.results import Change, Enrolment
 from polarface.sources.folders import PhotoSource
 from polarface.sources.origins import digest_of, stamp_of

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from polarface.search.search import Candidate
+from polarface.search.results import Candidate
 
 Faceless: TypeAlias = Literal["no_face", "too_dark", "unreadable"]
 Status: TypeAlias = Literal["match", "unknown"] | Faceless
@@ -28,7 +28,14 @@ class Identification:
     """Degrees, counter-clockwise."""
     scale: float | None = None
     message: str | None = None
-    """Why no face was compared."""
+    """Why no face was compared, or why one that matches is not named."""
+    photo: int = 0
+    """The photo's place in the input, from 0."""
+    face: int | None = None
+    """The face's number in the photo, from 1."""
+    method: str | None = None
+    threshold: float | None = None
+    """What the score had to exceed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +45,8 @@ class Verification:
     status: Status
     score: float | None = None
     message: str | None = None
+    method: str | None = None
+    threshold: float | None = None
 
     def __bool__(self) -> bool:
         return self.status == "match"

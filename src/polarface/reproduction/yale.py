@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from polarface.arrays import Floats, Grey
-from polarface.detection.faces import find_faces
+from polarface.detection.finder import find_faces
 from polarface.errors import UsageError
 from polarface.reproduction.files import named_like
 from polarface.sources.reading import Photo, read_grey

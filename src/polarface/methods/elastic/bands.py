@@ -29,14 +29,14 @@ class Band:
         """The number of blocks, and of values in each."""
         return self.grid[0] * self.grid[1], self.block**2 * self.channels
 
-    def cut(self, maps: Floats) -> Floats:
+    def blocks(self, maps: Floats) -> Floats:
         """Return an enrolled face's maps as blocks of length 1, in `layout`."""
         inner = maps[self.reach :, self.reach :]
         blocks, lengths = self._shifted(inner, shifts=1)
         return blocks[:, 0] / lengths
 
     def cosines(self, probe: Floats, faces: Floats) -> Floats:
-        """Return the cosines (blocks, shifts, faces) of a probe's maps with `cut` faces."""
+        """Return the cosines (blocks, shifts, faces) of a probe's maps with faces in `blocks`."""
         blocks, lengths = self._shifted(probe, shifts=2 * self.reach + 1)
         cosines = blocks @ faces.transpose(1, 2, 0)
         cosines /= lengths[..., None]
@@ -48,7 +48,7 @@ class Band:
         coupled = cosines.reshape(blocks, -1).T @ self._neighbours.T  # with the shifts outermost
         return coupled.reshape(shifts, faces, blocks).max(axis=0, initial=0).T
 
-    def likeness(self, cosines: Floats) -> Floats:
+    def similarity(self, cosines: Floats) -> Floats:
         """Return each face's root mean square fit.
 
         Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile.

@@ -9,7 +9,7 @@ from polarface import networks
 from polarface.arrays import Floats, Grey
 from polarface.imaging.light import fine_texture, log_brightness, normalise_light
 from polarface.imaging.pose import Pose, Window, sample_frontal
-from polarface.methods.elastic import Band
+from polarface.methods.elastic.bands import Band
 
 SHAPE_WINDOW = Window(64, 80, 32)
 SHAPE = Band((10, 8), block=2, channels=16, reach=1, coupling=0.3)
@@ -17,7 +17,7 @@ TEXTURE_WINDOW = Window(92, 104, 48)
 TEXTURE = Band((8, 7), block=12, channels=1, reach=4, coupling=0.4)
 
 
-class Look(NamedTuple):
+class Features(NamedTuple):
     """A face at one pose."""
 
     shape: Floats
@@ -26,15 +26,17 @@ class Look(NamedTuple):
     """The finest detail, which tells people apart best."""
     light: Floats
     """The log brightness of each texture block, about their mean."""
+    view: Grey
+    """The picture that `texture` was taken from."""
 
 
-def look_at(crop: Grey, pose: Pose) -> Look:
-    """Return the look of the face at `pose` in a stored crop."""
-    face = sample_frontal(crop, pose, TEXTURE_WINDOW)
-    light = cv2.resize(log_brightness(face), TEXTURE.grid[::-1], interpolation=cv2.INTER_AREA)
-    smooth = np.asarray(cv2.GaussianBlur(crop, (3, 3), 0.7), np.float32)
+def extract_features(picture: Grey, pose: Pose) -> Features:
+    """Return the features of the face at `pose` in an aligned picture."""
+    view = sample_frontal(picture, pose, TEXTURE_WINDOW)
+    light = cv2.resize(log_brightness(view), TEXTURE.grid[::-1], interpolation=cv2.INTER_AREA)
+    smooth = np.asarray(cv2.GaussianBlur(picture, (3, 3), 0.7), np.float32)
     coarse = normalise_light(sample_frontal(smooth, pose, SHAPE_WINDOW))
-    features = networks.run_fitted("features", coarse).transpose(1, 2, 0)
-    shape = np.zeros((len(features) + 2, features.shape[1] + 2, SHAPE.channels), np.float32)
-    shape[1:-1, 1:-1] = features
-    return Look(shape, fine_texture(face)[..., None], (light - light.mean()).ravel())
+    maps = networks.run_fitted("features", coarse).transpose(1, 2, 0)
+    shape = np.zeros((len(maps) + 2, maps.shape[1] + 2, SHAPE.channels), np.float32)
+    shape[1:-1, 1:-1] = maps
+    return Features(shape, fine_texture(view)[..., None], (light - light.mean()).ravel(), view)

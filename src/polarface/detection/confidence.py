@@ -1,0 +1,58 @@
+"""Whether a proposed pose holds a face, by the aligner and, if it is at hand, by YuNet."""
+
+from typing import NamedTuple
+
+from polarface.detection import yunet
+from polarface.detection.aligner import align, robust_odds
+from polarface.detection.face import SURE
+from polarface.detection.pyramid import Pyramid
+from polarface.imaging.pose import Pose
+
+DOUBTFUL = -2.0
+"""Below this confidence a detection is dropped."""
+
+_ALIGNED_ODDS = 2.0
+"""From these odds the aligner's pose is better than that of YuNet's landmarks."""
+_YUNET_SURE, _YUNET_SLOPE = 0.89, 25.0
+"""The score at which YuNet alone makes a face sure, and the confidence that a unit of it adds."""
+_ALIGNER_UNIT = 12
+
+
+class Detection(NamedTuple):
+    pose: Pose
+    confidence: float
+    aligned: bool = True
+    """Whether the aligner agrees. YuNet alone also fires on a face that lies on its side."""
+    confirmed: bool = False
+    """Whether YuNet agrees."""
+
+    @property
+    def sure(self) -> bool:
+        return self.confidence >= SURE
+
+
+def judge(
+    pyramid: Pyramid, rough: Pose, detector_odds: float | None, model: bytes | None
+) -> Detection:
+    """Align a proposal and weigh it. `detector_odds` is None if it was YuNet that proposed it."""
+    shrink = pyramid.shrink_for(rough, _ALIGNER_UNIT)
+    picture = pyramid.grey(shrink)
+    local, odds = align(picture, rough.resized(1 / shrink))
+    aligned = odds >= _ALIGNED_ODDS
+    pose = local.resized(shrink) if aligned or detector_odds is not None else rough
+
+    by_both = DOUBTFUL - 1
+    if model is not None and (detector_odds is None or odds >= DOUBTFUL):
+        step, score = yunet.confirm(model, pyramid.aligned(pose, _ALIGNER_UNIT))
+        by_both = confidence_of(score, odds)
+        if by_both >= SURE:
+            return Detection(pose if aligned else pose.then(step), by_both, aligned, True)
+    built_in = odds if detector_odds is None else min(odds, (odds + detector_odds) / 2)
+    if built_in >= SURE:
+        built_in = min(built_in, max(robust_odds(picture, local), DOUBTFUL))
+    return Detection(pose, max(built_in, by_both), aligned)
+
+
+def confidence_of(yunet_score: float, aligner_odds: float) -> float:
+    """Return the confidence of both networks. The aligner only adds: it knows no turned head."""
+    return SURE + _YUNET_SLOPE * (yunet_score - _YUNET_SURE) + max(aligner_odds - _ALIGNED_ODDS, 0)

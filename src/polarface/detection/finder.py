@@ -1,0 +1,159 @@
+"""Every face in a photo, found by the built-in detector and by YuNet together."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import log
+
+import numpy as np
+
+from polarface import models
+from polarface.detection import detector, yunet
+from polarface.detection.aligner import align
+from polarface.detection.confidence import DOUBTFUL, Detection, judge
+from polarface.detection.crops import cropped_face
+from polarface.detection.detector import overlap
+from polarface.detection.face import Face
+from polarface.detection.pyramid import FULL_DETAIL, Pyramid, power_of_two
+from polarface.errors import UsageError, option
+from polarface.imaging.light import exposure, lift_shadows
+from polarface.imaging.pose import Pose
+from polarface.sources.reading import Photo
+
+_PROMISING_ODDS = 2.0
+"""Below these odds from the built-in detector, the aligner cannot make a face sure."""
+_MOST_DOUBTFUL = 2
+_CLEAR_CONFIDENCE = 8.0
+_DARK_FACE, _DARK_PHOTO = 0.25, 8 / 255
+_LARGEST_SEARCH = 16_000_000
+"""Pixels that a detector is given at most, which bounds its memory."""
+
+
+@dataclass(frozen=True)
+class DetectionSettings:
+    cropped: bool = False
+    """The photo is the face."""
+    min_face: float | None = None
+    """The fewest pixels between the eyes of a face that is sought; by default, by photo size."""
+    pretrained: bool = False
+    """Use YuNet too, if the models can be had."""
+    any_way_up: bool = True
+    """Where no upright face is found, try the photo on its side and upside down."""
+
+    def __post_init__(self) -> None:
+        size = self.min_face
+        if size is not None and not (isinstance(size, int | float | np.number) and 5 <= size < 1e6):
+            raise UsageError(
+                f"{option('min_face')} is in pixels between the eyes, and must be at least 5, "
+                f"not {size!r}."
+            )
+
+
+def find_faces(photo: Photo, settings: DetectionSettings | None = None) -> list[Face]:
+    """Return the faces in a photo, the surest and largest first.
+
+    Doubtful ones come back only where there is no sure one: a gallery may yet know them.
+    """
+    settings = settings or DetectionSettings()
+    loaded = models.load() if settings.pretrained else None
+    model = loaded and loaded.detector
+    faces = (
+        cropped_face(photo, model) if settings.cropped else _Search(photo, settings, model).run()
+    )
+    return [replace(face, path=photo.label, number=n) for n, face in enumerate(faces, start=1)]
+
+
+def is_too_dark(photo: Photo) -> bool:
+    """Return whether darkness explains why no face was found."""
+    return bool(np.quantile(photo.grey(power_of_two(max(photo.size) / 128)), 0.99) < _DARK_PHOTO)
+
+
+class _Search:
+    """The search of one whole photo."""
+
+    def __init__(self, photo: Photo, settings: DetectionSettings, model: bytes | None) -> None:
+        self._settings, self._model = settings, model
+        longest, least = max(photo.size), np.sqrt(np.prod(photo.size) / _LARGEST_SEARCH)
+        if settings.min_face is None:
+            built_in = max(1, min(longest / 320, 3), longest / (1500 if model else 2000))
+            pretrained = max(1, min(longest / 256, 2), longest / 1008)
+        else:
+            built_in = settings.min_face / detector.SMALLEST_UNIT
+            pretrained = settings.min_face / yunet.SMALLEST_UNIT
+        self._built_in_reduction = float(max(built_in, least))
+        self._yunet_reduction = float(max(pretrained, least))
+        finest = min(built_in, pretrained) if model else built_in
+        self._pyramid = Pyramid(photo, max(finest, least))
+
+    def run(self) -> list[Face]:
+        found = self._detections(turns=0)
+        if self._settings.any_way_up and not _has_upright_face(found):
+            turned = (self._detections(turns) for turns in (1, 3, 2))
+            found = next(filter(_has_upright_face, turned), found)
+        faces = [(each, self._face(each)) for each in found]
+        if any(each.confirmed for each in found):  # then only darkness excuses YuNet's silence
+            faces = [
+                (each, face)
+                for each, face in faces
+                if each.confirmed or exposure(face.aligned.grey)[0] < _DARK_FACE
+            ]
+        smallest = 0.8 * (self._settings.min_face or 0)  # a pose's size is only so exact
+        return [face for _, face in faces if face.pose.unit >= smallest]
+
+    def _detections(self, turns: int) -> list[Detection]:
+        """Search the photo after that many quarter turns counter-clockwise."""
+        sure: list[Detection] = []
+        doubtful: list[Detection] = []
+        for rough, odds in self._proposals(turns):
+            unpromising = odds is not None and odds < _PROMISING_ODDS
+            if (unpromising and (sure or turns)) or any(
+                each.aligned and overlap(rough, each.pose) for each in sure
+            ):
+                continue
+            found = judge(self._pyramid, rough, odds, self._model)
+            if found.confidence >= DOUBTFUL:
+                (sure if found.sure else doubtful).append(found)
+        if not sure:
+            return _distinct(doubtful)[:_MOST_DOUBTFUL]
+        # The confidences of clear faces hardly differ, and a large one is more likely the subject.
+        return sorted(
+            _distinct(sure),
+            key=lambda each: -min(each.confidence, _CLEAR_CONFIDENCE) - 3 * log(each.pose.unit),
+        )
+
+    def _proposals(self, turns: int) -> Iterator[tuple[Pose, float | None]]:
+        """Yield rough poses: YuNet's, and then the built-in detector's with their odds."""
+        if self._model is not None:
+            rgb = self._pyramid.reduced_rgb(self._yunet_reduction)
+            for pose, _ in yunet.detect(self._model, np.rot90(lift_shadows(rgb), turns), 0.5):
+                yield _unturned(pose, turns, rgb).resized(self._yunet_reduction), None
+        grey = self._pyramid.reduced_grey(self._built_in_reduction)
+        for pose, odds in detector.detect(np.ascontiguousarray(np.rot90(grey, turns))):
+            yield _unturned(pose, turns, grey).resized(self._built_in_reduction), odds
+
+    def _face(self, found: Detection) -> Face:
+        pyramid, pose = self._pyramid, found.pose
+        shrink = pyramid.shrink_for(pose, FULL_DETAIL)
+        if found.aligned:  # one more step, with all the detail
+            pose = align(pyramid.grey(shrink), pose.resized(1 / shrink), steps=1)[0].resized(shrink)
+        pose = replace(pose, rotation=(pose.rotation + 180) % 360 - 180)
+        return Face(pyramid.aligned(pose), pose, found.confidence, pyramid.photo.size)
+
+
+def _has_upright_face(found: list[Detection]) -> bool:
+    return any(each.sure and each.aligned for each in found)
+
+
+def _distinct(found: list[Detection]) -> list[Detection]:
+    """Return the surest of each set of detections that overlap."""
+    kept: list[Detection] = []
+    for each in sorted(found, key=lambda each: -each.confidence):
+        if not any(overlap(each.pose, other.pose) for other in kept):
+            kept.append(each)
+    return kept
+
+
+def _unturned(pose: Pose, turns: int, picture: np.ndarray) -> Pose:
+    """Return a pose in ``np.rot90(picture, turns)`` as it lies in the picture."""
+    bottom, right = picture.shape[0] - 1, picture.shape[1] - 1
+    x, y = ((0, 0), (right, 0), (right, bottom), (0, bottom))[turns]
+    return Pose(x, y, 1, -90 * turns).then(pose)

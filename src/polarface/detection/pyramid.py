@@ -1,0 +1,69 @@
+"""A photo at the sizes that detection reads it in."""
+
+from math import ceil
+
+import cv2
+import numpy as np
+
+from polarface.arrays import Floats, Grey
+from polarface.imaging.aligned import CHROMA_FRAME, FRAME, AlignedFace
+from polarface.imaging.pose import Pose, sample
+from polarface.sources.reading import Photo
+
+FULL_DETAIL = 48
+"""A face with this many pixels between the eyes has all the detail that is compared."""
+
+
+class Pyramid:
+    """Decodes no finer than the faces need. Poses are in full-size pixels."""
+
+    def __init__(self, photo: Photo, reduction: float) -> None:
+        self.photo = photo
+        self._coarsest = power_of_two(reduction)
+        self._greys: dict[int, Grey] = {}
+
+    def grey(self, shrink: int) -> Grey:
+        if shrink not in self._greys:
+            self._greys[shrink] = self.photo.grey(shrink)
+        return self._greys[shrink]
+
+    def shrink_for(self, pose: Pose, unit: float) -> int:
+        """Return the coarsest level at which a face has `unit` pixels between the eyes."""
+        finest = max(self._coarsest // 4, 1)  # or one small face would have all of 200 MP decoded
+        return min(max(power_of_two(pose.unit / unit), finest), self._coarsest)
+
+    def reduced_grey(self, reduction: float) -> Grey:
+        """Return the grey photo `reduction` times smaller."""
+        return self._reduced(self.grey(self._coarsest), reduction)
+
+    def reduced_rgb(self, reduction: float) -> Floats:
+        """Return the photo `reduction` times smaller, as RGB from 0 to 1."""
+        pixels = self.photo.pixels(self._coarsest)
+        small = self._reduced(pixels, reduction) * _to_unit(pixels)
+        return small if small.ndim == 3 else np.dstack([small] * 3)
+
+    def aligned(self, pose: Pose, unit: float = FULL_DETAIL) -> AlignedFace:
+        """Return the face at `pose`, from a level with `unit` pixels between its eyes."""
+        shrink = self.shrink_for(pose, unit)
+        grey = sample(self.grey(shrink), pose.resized(1 / shrink), FRAME)
+        return AlignedFace(grey, self.chroma(pose, shrink), pose.yaw)
+
+    def chroma(self, pose: Pose, shrink: int) -> Floats | None:
+        pixels = self.photo.pixels(shrink)
+        if pixels.ndim == 2:
+            return None
+        rgb = sample(pixels, pose.resized(1 / shrink), CHROMA_FRAME) * _to_unit(pixels)
+        return np.ascontiguousarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)[..., 1:], np.float32)
+
+    def _reduced(self, level: np.ndarray, reduction: float) -> Floats:
+        size = [ceil(side / reduction) for side in self.photo.size]
+        return np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_AREA), np.float32)
+
+
+def power_of_two(ratio: float) -> int:
+    """Return the largest power of two up to `ratio`, and at least 1."""
+    return 1 << max(int(ratio), 1).bit_length() - 1
+
+
+def _to_unit(pixels: np.ndarray) -> np.float32:
+    return np.float32(1 / 255 if pixels.dtype == np.uint8 else 1)

@@ -1,0 +1,98 @@
+"""Elastic local correlation: the built-in method, which needs no download."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarface.arrays import Floats
+from polarface.detection.aligner import align
+from polarface.detection.face import Face
+from polarface.imaging.aligned import FRAME, AlignedFace, Framing
+from polarface.imaging.pose import Pose
+from polarface.methods.calibration import Calibration
+from polarface.methods.elastic.bands import Band, against_chance
+from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
+from polarface.methods.elastic.features import SHAPE, TEXTURE, Features, extract_features
+from polarface.methods.elastic.templates import (
+    CODE_BYTES,
+    LEVELS,
+    TEMPLATE,
+    load_cohort,
+    make_code,
+    make_template,
+)
+from polarface.methods.matcher import StagedMatcher, Templates
+from polarface.networks import fingerprint
+
+
+@dataclass
+class ElasticMatcher(StagedMatcher[Features]):
+    """Correlates two bands block by block. The probe's blocks shift, so scores are directional."""
+
+    calibration: Calibration = field(default_factory=ElasticCalibration)
+    texture: Band = TEXTURE
+    texture_weight: float = 0.25
+    shape_weight: float = 0.1
+    """With `texture_weight`, it puts a photo's score with itself near 1."""
+    nearby: Sequence[tuple[float, float]] = (0.93, 0), (1.07, 0), (1, -9), (1, 9)
+    """The (zoom, turn) of other poses to try: scale and yaw are the least certain parts of one."""
+    mirror_from_yaw: float = 12
+    """A head that is turned further is also tried mirrored: its near half fills in for the far."""
+    try_framing: bool = True
+    """Whether a cropped photo is also tried framed just as the leader's was."""
+
+    id = "elastic"
+    template_type = TEMPLATE
+    code_bytes = CODE_BYTES
+
+    @cached_property
+    def version(self) -> str:  # type: ignore[override]
+        return "2-" + fingerprint("aligner.onnx", "features.onnx", "patterns.npy")
+
+    def describe(self, face: AlignedFace) -> Features:
+        yaw = align(face.grey, FRAME.pose)[0].yaw if face.yaw is None else face.yaw
+        return extract_features(face.grey, replace(FRAME.pose, yaw=yaw))
+
+    def template(self, description: Features) -> Templates:
+        return make_template(description)
+
+    def code(self, description: Features) -> NDArray[np.uint8]:
+        return make_code(description)
+
+    def cohort(self) -> Templates:
+        return load_cohort()
+
+    def screen(self, probe: Features, templates: Templates) -> Floats:
+        """Return the similarity in shape, from 0 to 1."""
+        cosines = SHAPE.cosines(probe.shape, templates["shape"].astype(np.float32))
+        return SHAPE.similarity(cosines) / np.float32(LEVELS)
+
+    def compare(self, probes: Sequence[Features], templates: Templates) -> Floats:
+        return np.stack([self._evidence(probe, templates) for probe in probes])
+
+    def variants(self, face: Face, probe: Features, like: Framing | None) -> list[Features]:
+        aligned, yaw = face.aligned, face.pose.yaw
+        others = [
+            extract_features(aligned.grey, FRAME.pose.then(Pose(0, 0, zoom, 0, yaw + turn)))
+            for zoom, turn in self.nearby
+        ]
+        if self.try_framing and (framed := face.framed_as(like)):
+            others.append(self.describe(framed))
+        if abs(yaw) > self.mirror_from_yaw:
+            others.append(self.describe(aligned.mirrored()))
+        return [probe, *(other._replace(light=probe.light) for other in others)]
+
+    def block_fits(self, probe: Features, template: Templates) -> Floats:
+        """Return each texture block's correlation at its best shift, in the shape of the grid."""
+        cosines = self.texture.cosines(probe.texture, template["texture"] / np.float32(LEVELS))
+        return self.texture.fits(cosines).reshape(self.texture.grid)
+
+    def _evidence(self, probe: Features, templates: Templates) -> Floats:
+        cosines = self.texture.cosines(probe.texture, templates["texture"].astype(np.float32))
+        texture = self.texture.similarity(against_chance(cosines))
+        shape = self.screen(probe, templates)
+        similarity = self.texture_weight * texture + self.shape_weight * shape
+        return np.stack([similarity, light_weights(probe.light, templates["light"])], axis=-1)

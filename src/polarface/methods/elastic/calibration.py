@@ -1,0 +1,47 @@
+"""The elastic score: a margin over rivals, weighted by the light."""
+
+from dataclasses import dataclass
+from math import log10
+
+import numpy as np
+
+from polarface.arrays import Floats
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, Calibration, Evidence, search_rate
+
+SIMILARITY, LIGHT_WEIGHT = range(2)
+"""The kinds of evidence, in the last axis of `ElasticMatcher.compare`."""
+
+
+@dataclass(frozen=True)
+class ElasticCalibration(Calibration):
+    """The constants were set on strangers' scores in all the test sets, with reranking."""
+
+    at_default_rate: float = 0.088
+    per_tenfold: float = 0.027
+    """What the threshold rises by for a rate a tenth as high."""
+    per_photo: float = 0.01
+    """What a stranger's best similarity gains as a person's photos grow e-fold."""
+    clear_factor: float = 1.3
+    """A first score of this many times the threshold needs no reranking."""
+
+    def scores(self, evidence: Evidence) -> Floats:
+        similarity = evidence.raw[:, SIMILARITY] - self.per_photo * np.log(evidence.photos)
+        margins = similarity - evidence.rivals_mean(similarity, evidence.cohort[:, SIMILARITY])
+        return margins * evidence.raw[similarity.argmax(), LIGHT_WEIGHT]
+
+    def threshold(self, false_accept: float, people: int) -> float:
+        tenfolds = log10(DEFAULT_FALSE_ACCEPT / search_rate(false_accept, people))
+        return self.at_default_rate + self.per_tenfold * tenfolds
+
+    def needs_reranking(self, score: float, threshold: float) -> bool:
+        return score < self.clear_factor * threshold
+
+
+def light_weights(probe: Floats, enrolled: Floats) -> Floats:
+    """Return from 1, for faces whose `Features.light` is alike, to 3, for very different light.
+
+    Strangers lead by more when lit alike: all their detail shows, or they share their shadows.
+    """
+    shared_shadows = np.maximum(np.mean(probe * enrolled, axis=-1), 0)
+    gap = np.std(probe - enrolled, axis=-1) / (1 + 10 * shared_shadows)
+    return 3 / (1 + 2 * np.exp(-gap))

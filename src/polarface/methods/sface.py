@@ -1,0 +1,32 @@
+"""SFace (Zhong and others 2021), the pretrained network that embeds a face."""
+
+from functools import cache
+
+import numpy as np
+
+from polarface import models
+from polarface.arrays import Floats
+from polarface.detection import yunet
+from polarface.imaging.aligned import AlignedFace
+from polarface.imaging.light import lift_face
+from polarface.imaging.pose import Window
+from polarface.networks import Network
+
+SIZE = 128
+_VIEW = Window(112, 112, 35.2, rise=0.439)
+"""Puts the eyes at (38, 51.6) and (73, 51.6)."""
+
+
+def embed(face: AlignedFace) -> Floats:
+    """Return the face's embedding, of length 1."""
+    loaded = models.load()
+    assert loaded is not None, "get_matcher checks this"
+    step, _ = yunet.confirm(loaded.detector, face)
+    view = 255 * lift_face(face.sample_rgb(_VIEW, step), face.grey)
+    embedding = _network(loaded.embedder).run(view.transpose(2, 0, 1)[None])[0].ravel()
+    return embedding / np.linalg.norm(embedding)
+
+
+@cache
+def _network(model: bytes) -> Network:
+    return Network(model, input_name="data")  # the file lists its weights as inputs too

@@ -1,0 +1,177 @@
+"""One gallery, ready to be searched by one matcher."""
+
+import random
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from polarface.detection.face import Face
+from polarface.errors import UsageError
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.matcher import Matcher, StagedMatcher, Templates
+from polarface.search.memory import Gallery
+from polarface.search.ranking import Comparisons, Shortlist, StagedShortlist
+from polarface.search.results import Match, Verdict
+from polarface.search.shortlist import SearchSizes, Shortlister
+
+_DOUBTFUL_RATE_FACTOR = 0.01
+"""A detection that may be no face is held to this share of the false-accept rate."""
+
+
+def open_index(
+    gallery: Gallery, matcher: Matcher[Any], sizes: SearchSizes | None = None
+) -> "Index":
+    """Return the index that suits the matcher."""
+    if isinstance(matcher, StagedMatcher):
+        return StagedIndex(gallery, matcher, sizes or SearchSizes())
+    return ExhaustiveIndex(gallery, matcher)
+
+
+def check_size(matcher: Matcher[Any], people: int, photos: int) -> None:
+    """Raise a UsageError if the matcher cannot work on a gallery of this size."""
+    if matcher.most_photos is not None and photos > matcher.most_photos:
+        raise UsageError(
+            f"{matcher.id} takes a gallery of at most {matcher.most_photos:,} photos, and this one "
+            f"has {photos:,}. Use the default method, which has no such limit."
+        )
+    if 0 < people < (fewest := matcher.calibration.fewest_people):
+        raise UsageError(
+            f"{matcher.id} measures a face against its rivals, so it needs a gallery of at least "
+            f"{fewest} people, and this one has {people}. Enrol more, or use the default method."
+        )
+
+
+class Index(ABC):
+    """Any number of threads may search it."""
+
+    names_doubtful_faces = False
+
+    def __init__(self, gallery: Gallery, matcher: Matcher[Any]) -> None:
+        check_size(matcher, gallery.people, len(gallery))
+        self.gallery, self.matcher = gallery, matcher
+
+    def search(
+        self,
+        face: Face,
+        *,
+        top: int = 3,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        description: object = None,
+        rerank: bool = True,
+    ) -> Verdict:
+        """Return who the face is, with the `top` most alike people.
+
+        `description` is the matcher's of this face, if that is at hand. Without `rerank`, an
+        unclear face keeps its first score, which is quicker and seldom higher.
+        """
+        if not len(self.gallery) or not (face.sure or self.names_doubtful_faces):
+            return Verdict("unknown" if face.sure else "no_face", [])
+        rate = false_accept if face.sure else false_accept * _DOUBTFUL_RATE_FACTOR
+        calibration, people = self.matcher.calibration, self.gallery.people
+        threshold = calibration.threshold(rate, people)
+        probe = self.matcher.describe(face.aligned) if description is None else description
+        ranked = self._rank(face, probe, threshold if rerank else None)
+        matches = list(islice(ranked, min(max(top, 2), people)))
+
+        first, *others = (match.candidate for match in matches)
+        if first.score <= threshold:
+            return Verdict("unknown" if face.sure else "no_face", matches[:top], threshold)
+        if others and (excess := others[0].score - threshold) > 0:
+            tenfold = calibration.threshold(rate / 10, people) - threshold
+            if first.score - others[0].score < max(excess, tenfold):
+                message = (
+                    f'{face.path}: this face matches both "{first.name}" and "{others[0].name}". '
+                    "If they are one person, merge them; `list --check` finds a misfiled photo."
+                )
+                return Verdict("unknown", matches[:top], threshold, message)
+        return Verdict("match", matches[:top], threshold)
+
+    @abstractmethod
+    def _rank(self, face: Face, probe: object, threshold: float | None) -> Iterator[Match]:
+        """Yield every person, best first. Rerank if there is a threshold and it is not clear."""
+
+
+class ExhaustiveIndex(Index):
+    """Describes the gallery's faces in memory on first use, and compares them all."""
+
+    def __init__(self, gallery: Gallery, matcher: Matcher[Any]) -> None:
+        super().__init__(gallery, matcher)
+        self._templates: dict[int, Templates] = {}
+        self._lock = threading.Lock()
+        self._everyone: Shortlist | None = None
+
+    def _rank(self, face: Face, probe: object, threshold: float | None) -> Iterator[Match]:
+        everyone = self._everyone or self._fit()
+        return everyone.rank(everyone.compare(probe))
+
+    def _fit(self) -> Shortlist:
+        # All reading comes before the lock: a thread may wait for it while holding the gallery.
+        rows = range(len(self.gallery))
+        for row in random.Random().sample(rows, len(rows)):  # so that threads share the rows out
+            if row not in self._templates:
+                (face,) = self.gallery.faces([row])
+                self._templates[row] = self.matcher.template(self.matcher.describe(face))
+        entries = self.gallery.entries(rows)
+        with self._lock:
+            if self._everyone is None:
+                templates = np.concatenate([self._templates[row] for row in rows])
+                self._everyone = Shortlist(self.matcher, rows, entries, templates)
+            return self._everyone
+
+
+class StagedIndex(Index):
+    """Compares a few finalists, and for an unclear face more of them, at several poses."""
+
+    matcher: StagedMatcher[Any]
+    names_doubtful_faces = True
+
+    def __init__(self, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes) -> None:
+        super().__init__(gallery, matcher)
+        self._sizes = sizes
+        self._shortlister = Shortlister(gallery, matcher, sizes)
+
+    def _rank(self, face: Face, probe: object, threshold: float | None) -> Iterator[Match]:
+        shortlist = self._shortlister.first(probe)
+        comparisons = shortlist.compare_finalists(probe, self._sizes.finalists)
+        leader = next(shortlist.rank(comparisons))
+        calibration = self.matcher.calibration
+        if threshold is not None and calibration.needs_reranking(leader.candidate.score, threshold):
+            framing = shortlist.entries[shortlist.rows.index(leader.row)].framing
+            probe, *others = self.matcher.variants(face, probe, framing)
+            shortlist = self._shortlister.wide(probe)
+            comparisons = Comparisons.best_of(
+                [
+                    shortlist.compare_finalists(probe, self._sizes.rerank_finalists),
+                    *(shortlist.compare_finalists(each, self._sizes.finalists) for each in others),
+                ]
+            )
+        finalists = list(shortlist.rank(comparisons))
+        yield from finalists
+        yield from self._after_finalists(finalists, probe)
+
+    def _after_finalists(self, finalists: list[Match], probe: object) -> Iterator[Match]:
+        """Yield everyone else, in the order of their codes.
+
+        Each is scored beside the finalists alone, so that no score depends on how many are asked
+        for, and gets no more than the person before.
+        """
+        seen = {match.candidate.name for match in finalists}
+        ceiling, done = finalists[-1].candidate.score, 0
+        known = [match.row for match in finalists]
+        entries = self.gallery.entries(known)
+        while done < len(self.gallery):
+            rows = self._shortlister.by_code(probe, 4 * done + 64)[done:]
+            done += len(rows)
+            for row in rows:
+                (entry,) = self.gallery.entries([row])
+                if entry.name not in seen:
+                    seen.add(entry.name)
+                    beside = StagedShortlist(self.matcher, [*known, row], [*entries, entry])
+                    ranked = beside.rank(beside.compare_finalists(probe, len(known) + 1))
+                    match = next(each for each in ranked if each.row == row)
+                    ceiling = min(ceiling, match.candidate.score)
+                    yield match._replace(candidate=match.candidate._replace(score=ceiling))

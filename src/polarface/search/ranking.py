@@ -1,0 +1,114 @@
+"""Scoring a set of enrolled faces against one probe."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarface.arrays import Numbers
+from polarface.gallery.snapshot import Entry
+from polarface.methods.calibration import RIVALS, Evidence
+from polarface.methods.matcher import Matcher, StagedMatcher, Templates
+from polarface.search.results import Candidate, Match
+
+_PHOTOS_COMPARED = 3
+"""Of each finalist's photos, only this many are compared in full."""
+_COHORT_BELOW = 30
+"""A gallery of this many people has enough rivals of its own."""
+
+
+class Comparisons(NamedTuple):
+    """Some of a shortlist's faces, each compared with the description of the probe that fits it."""
+
+    faces: Numbers
+    """Places in the shortlist. The cohort's follow the enrolled ones."""
+    raw: NDArray[Any]
+    probes: list[Any]
+
+    @classmethod
+    def best_of(cls, several: Sequence["Comparisons"]) -> "Comparisons":
+        """Keep for each face the comparison whose first kind of evidence is highest."""
+        faces, raw = (np.concatenate([each[part] for each in several]) for part in (0, 1))
+        probes = [probe for each in several for probe in each.probes]
+        order = np.argsort(-raw[:, 0], kind="stable")
+        kept = order[np.unique(faces[order], return_index=True)[1]]
+        return cls(faces[kept], raw[kept], [probes[place] for place in kept])
+
+
+class Shortlist:
+    """Enrolled faces with their templates at hand."""
+
+    def __init__(
+        self,
+        matcher: Matcher[Any],
+        rows: Sequence[int],
+        entries: Sequence[Entry],
+        templates: Templates,
+    ) -> None:
+        self.rows, self.entries, self.templates = rows, entries, templates
+        numbers: dict[str, int] = {}
+        people = [numbers.setdefault(entry.name, len(numbers)) for entry in entries]
+        self.people = np.array(people, np.intp)
+        self._photos = np.bincount(self.people)[self.people]
+        self.matcher = matcher.fit(templates, self.people)
+
+    def compare(self, probe: object, faces: Numbers | None = None) -> Comparisons:
+        """Compare the probe with these faces, or with all."""
+        templates = self.templates if faces is None else self.templates[faces]
+        raw = np.asarray(self.matcher.compare([probe], templates))[0]
+        return Comparisons(np.arange(len(raw)) if faces is None else faces, raw, [probe] * len(raw))
+
+    def evidence(self, comparisons: Comparisons) -> Evidence:
+        enrolled = comparisons.faces < len(self.entries)
+        faces, raw = comparisons.faces[enrolled], comparisons.raw
+        return Evidence(raw[enrolled], self.people[faces], self._photos[faces], raw[~enrolled])
+
+    def rank(self, comparisons: Comparisons) -> Iterator[Match]:
+        """Yield each compared person's best face, best first."""
+        evidence = self.evidence(comparisons)
+        scores = self.matcher.calibration.scores(evidence)
+        order = np.argsort(-scores, kind="stable")
+        firsts = np.sort(np.unique(evidence.people[order], return_index=True)[1])
+        places = np.flatnonzero(comparisons.faces < len(self.entries))
+        for best in order[firsts].tolist():
+            place = places[best]
+            face = comparisons.faces[place]
+            yield Match(
+                Candidate(self.entries[face].name, float(scores[best])),
+                self.rows[face],
+                comparisons.raw[place],
+                comparisons.probes[place],
+                self.templates[face : face + 1],
+            )
+
+
+class StagedShortlist(Shortlist):
+    """Stored templates, followed by the cohort if they are of few people."""
+
+    matcher: StagedMatcher[Any]
+
+    def __init__(
+        self, matcher: StagedMatcher[Any], rows: Sequence[int], entries: Sequence[Entry]
+    ) -> None:
+        templates = templates_of(matcher, entries)
+        if len({entry.name for entry in entries}) < _COHORT_BELOW:
+            templates = np.concatenate([templates, matcher.cohort()])
+        super().__init__(matcher, rows, entries, templates)
+
+    def compare_finalists(self, probe: object, people: int) -> Comparisons:
+        """Compare in full the `people` who screen best, and the nearest of the cohort."""
+        quick = self.matcher.screen(probe, self.templates)
+        enrolled = len(self.entries)
+        chosen: dict[int, list[int]] = {}
+        order = np.argsort(-quick[:enrolled], kind="stable")
+        for face, person in zip(order.tolist(), self.people[order].tolist(), strict=True):
+            if person in chosen or len(chosen) < people:
+                chosen.setdefault(person, []).append(face)
+        rivals = enrolled + np.argsort(-quick[enrolled:])[:RIVALS]
+        finalists = [face for faces in chosen.values() for face in faces[:_PHOTOS_COMPARED]]
+        return self.compare(probe, np.concatenate([finalists, rivals]))
+
+
+def templates_of(matcher: StagedMatcher[Any], entries: Sequence[Entry]) -> Templates:
+    return np.frombuffer(b"".join(entry.template for entry in entries), matcher.template_type)
