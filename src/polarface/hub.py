@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 ANSWER_SECONDS = 2.0  # with the client's import, an unreachable hub costs under 3 seconds
-STALL_SECONDS = 10.0  # once the hub has answered
+STALL_SECONDS = 5.0  # once the hub has answered
 RETRY_SECONDS = 600
 MAX_BYTES = 64 * 2**20
 
@@ -37,8 +37,10 @@ def cached_by_client(repository: str, name: str) -> Path | None:
     """Return the file if another program has put it in the hub client's own cache."""
     from huggingface_hub import try_to_load_from_cache
 
-    path = try_to_load_from_cache(repository, name)
-    return Path(path) if isinstance(path, str) else None
+    with suppress(OSError):
+        if isinstance(path := try_to_load_from_cache(repository, name), str):
+            return Path(path)
+    return None
 
 
 def recent_failure() -> str | None:

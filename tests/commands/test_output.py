@@ -1,7 +1,14 @@
+import csv
+import io
+import json
 import sys
+from functools import partial
+from importlib.metadata import version
+from itertools import count, islice
 
 import pytest
 
+from polarface.cli import main
 from polarface.cli.output import progress, write_rows
 
 
@@ -41,3 +48,30 @@ def test_a_bar_is_drawn_only_on_a_terminal(terminal, capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert out == '{"n": 0}\n{"n": 1}\n{"n": 2}\n'
     assert ("/3" in err) == terminal
+
+
+def test_a_bar_without_a_total_counts(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+
+    assert list(islice(progress(count(), None), 3)) == [0, 1, 2]
+    assert "0photo" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "ascii", "utf-16"])
+@pytest.mark.parametrize(
+    ("form", "parse"), [("csv", csv.DictReader), ("json", partial(map, json.loads))]
+)
+def test_csv_and_json_are_utf8_on_any_console(form, parse, code_page, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), code_page))
+    rows = [{"name": "Zoë 写真"}]
+
+    write_rows(rows, ("name",), form)
+
+    assert list(parse(sys.stdout.buffer.getvalue().decode("utf-8").splitlines())) == rows
+
+
+def test_the_version_is_the_installed_one(capsys):
+    with pytest.raises(SystemExit) as stop:
+        main(["--version"])
+
+    assert (stop.value.code, capsys.readouterr().out) == (0, f"polarface {version('polarface')}\n")

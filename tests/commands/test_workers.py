@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import socket
@@ -6,7 +7,7 @@ import threading
 
 import pytest
 
-from polarface import ClusterError, Recognizer
+from polarface import ClusterError, Recognizer, UsageError
 from polarface.workers.cluster import cluster, private_address
 from polarface.workers.threads import Threads
 
@@ -31,6 +32,23 @@ def test_threads_run_only_a_little_ahead_of_their_reader():
         next(workers.map(abs, items))
 
     assert next(items) <= 10
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_an_endless_source_works_and_a_live_one_is_never_drawn_on_ahead(live):
+    items = itertools.count()
+
+    with Threads(2, items=None) as workers:
+        results = list(itertools.islice(workers.map(str, items, live=live), 3))
+
+    assert results == ["0", "1", "2"]
+    assert (next(items) == 3) == live
+
+
+@pytest.mark.parametrize("count", [0, 1.5, "2"])
+def test_a_wrong_number_of_workers_is_a_usage_error(count):
+    with pytest.raises(UsageError, match="`workers`"):
+        Threads(count)
 
 
 def test_several_threads_give_what_one_gives(enrolled, gallery, folder):

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from polarface import UsageError
-from polarface.sources.folders import find_photos
+from polarface import PhotoError, UsageError, read_grey
+from polarface.sources.folders import MAX_DEPTH, find_photos
+from polarface.sources.origins import stamp_of
 
 
 def put(folder, *names):
@@ -62,3 +63,41 @@ def test_it_is_an_error_only_when_there_is_nothing_to_work_on(tmp_path):
 
     put(tmp_path, "ann.png")
     assert len(find_photos([tmp_path / "typo.jpg", tmp_path])) == 2
+
+
+@pytest.mark.parametrize(
+    "name", ["#recycle", "@Recycle", ".Trash-1000", "$Recycle.Bin", "RECYCLER", "#snapshot"]
+)
+def test_a_recycle_bin_is_passed_over_unless_it_is_named(name, tmp_path):
+    put(tmp_path, "Recycler Ann/1.png", f"{name}/bob/1.png", f"Recycler Ann/{name}/2.png")
+
+    assert set(listed(tmp_path)) == {"Recycler Ann/1.png"}
+    assert listed(tmp_path / name) == {"bob/1.png": "bob"}
+
+
+@pytest.mark.parametrize("form", [".{}.icloud", "{}.nextcloud"])
+@pytest.mark.parametrize("name", ["a.jpg", "subject01.glasses"])
+def test_a_cloud_placeholder_is_an_unreadable_photo(form, name, tmp_path):
+    (tmp_path / "ann").mkdir()
+    for each in (name, "notes.txt", ".DS_Store"):
+        (tmp_path / "ann" / form.format(each)).write_bytes(b"bplist00")
+
+    assert listed(tmp_path) == {f"ann/{name}": "ann"}
+    for read in (read_grey, stamp_of):
+        with pytest.raises(PhotoError, match=f"{name}: .*cloud placeholder"):
+            read(find_photos(tmp_path)[0].source)
+
+    put(tmp_path, f"ann/{name}")
+    (downloaded,) = find_photos(tmp_path)
+    assert read_grey(downloaded.source).shape == (4, 4)
+
+
+def test_a_very_deep_folder_is_one_short_error(tmp_path):
+    put(tmp_path, "a/" * MAX_DEPTH + "1.png")
+    assert len(find_photos(tmp_path)) == 1
+
+    put(tmp_path, "a/" * (MAX_DEPTH + 1) + "1.png")
+    with pytest.raises(UsageError, match="nested more than") as caught:
+        find_photos(tmp_path)
+
+    assert str(caught.value).startswith(f"{tmp_path / 'a'}: ")

@@ -2,11 +2,15 @@ import subprocess
 import sys
 from io import BytesIO
 
+import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 from polarface import PhotoError, UsageError, read_grey
+from polarface.sources.pixels import from_image
 from polarface.sources.reading import Photo
 
 
@@ -186,3 +190,114 @@ def test_a_cameras_eight_orientations_read_alike(shared):
 
     assert len(others) == 7
     assert max(np.abs(first - other).mean() for other in others) < 0.03
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "GIF"])
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_colour_is_kept_and_grey_stays_one_channel(form, mode):
+    content = encoded(lopsided().convert(mode), form)
+
+    pixels = Photo(content).pixels()
+
+    assert pixels.dtype == np.uint8
+    np.testing.assert_array_equal(pixels, Image.open(BytesIO(content)).convert(mode))
+
+
+def test_a_jpeg_is_decoded_once_and_no_larger_than_asked(monkeypatch):
+    decoded = []
+    monkeypatch.setattr(
+        "polarface.sources.reading.from_image",
+        lambda image: decoded.append(image.size) or from_image(image),
+    )
+    photo = Photo(encoded(lopsided(), "JPEG"))
+
+    shapes = [photo.pixels(4).shape, photo.grey(4).shape, photo.pixels(16).shape]
+
+    assert shapes == [(16, 24, 3), (16, 24), (4, 6, 3)]
+    assert decoded == [(24, 16)]
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.sampled_from([2, 4, 32]), st.booleans())
+def test_any_size_reduces_to_whole_and_partial_blocks(width, height, shrink, deep):
+    array = np.asarray(lopsided(width, height))
+    photo = Photo(array / 255 if deep else array)
+
+    reduced = photo.grey(shrink)
+
+    expected = block_means(photo.grey(), shrink)
+    whole = np.s_[: height // shrink, : width // shrink]
+    assert reduced.shape == expected.shape
+    np.testing.assert_allclose(reduced[whole], expected[whole], atol=0.01)
+
+
+def test_the_callers_array_cannot_be_changed_through_the_photo():
+    array = np.zeros((4, 4, 3), np.uint8)
+
+    assert not Photo(array).pixels().flags.writeable
+    assert array.flags.writeable
+
+
+def cut_out():
+    """Transparent on the left, half so in the middle, and opaque on the right."""
+    alpha = np.tile(np.repeat(np.uint8([0, 128, 255]), 32), (64, 1))
+    return Image.fromarray(np.dstack([lopsided(), alpha]))
+
+
+def over_white(image):
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+
+
+@pytest.mark.parametrize(
+    ("form", "mode"),
+    [
+        *(("PNG", mode) for mode in ("RGBA", "LA", "P")),
+        *(("TIFF", mode) for mode in ("RGBA", "LA")),
+        *((form, "RGBA") for form in ("WEBP", "AVIF", "GIF", "JPEG2000")),
+    ],
+)
+def test_transparency_shows_white_and_not_what_it_hides(form, mode):
+    content = encoded(cut_out().convert(mode), form)
+
+    grey = read_grey(content)
+
+    assert grey[:, :24].min() > 0.98
+    shown = over_white(Image.open(BytesIO(content))).convert("L")
+    np.testing.assert_allclose(grey, np.asarray(shown) / 255, atol=0.005)
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA"])
+@pytest.mark.parametrize("form", ["uint8", "uint16", "float64", "pillow"])
+def test_an_arrays_alpha_is_obeyed_too(form, mode):
+    image = cut_out().convert(mode)
+
+    grey = read_grey(ARRAY_FORMS[form](np.array(image)))
+
+    np.testing.assert_allclose(grey, np.asarray(over_white(image).convert("L")) / 255, atol=0.005)
+
+
+@pytest.mark.parametrize("kind", [np.uint8, np.uint16])
+def test_a_level_that_a_png_calls_transparent_shows_white(kind):
+    content = encoded(Image.fromarray(np.array([[0, 7]], kind)), "PNG", 3, transparency=7)
+
+    assert read_grey(content).tolist() == [[1, 0]]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Pillow's remarks on the block
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP"])
+@given(st.sampled_from([b"", b"MM\0*", b"II*\0\x08\0\0\0"]), st.binary(min_size=1, max_size=30))
+def test_a_broken_exif_block_reads_as_upright(form, start, rest):
+    options = {"dpi": (72, 72)}  # or Pillow meets the block first, and hides its failure
+    broken = encoded(lopsided(), form, exif=b"Exif\0\0" + start + rest, **options)
+
+    np.testing.assert_array_equal(read_grey(broken), read_grey(encoded(lopsided(), form)))
+
+
+@pytest.mark.parametrize("container", ["mp4", "mov", "matroska", "avi", "mpegts", "mpeg", "asf"])
+def test_a_video_points_to_watch(container):
+    content = BytesIO()
+    with av.open(content, "w", container) as video:
+        stream = video.add_stream("mpeg2video", 25, width=96, height=64)
+        video.mux([*stream.encode(av.VideoFrame.from_image(lopsided())), *stream.encode()])
+
+    with pytest.raises(PhotoError, match=r"it is a video.*watch"):
+        read_grey(content)

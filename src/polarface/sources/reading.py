@@ -3,7 +3,7 @@
 import math
 import os
 from contextlib import suppress
-from io import BytesIO, TextIOBase
+from io import BytesIO, IOBase, TextIOBase
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -64,7 +64,8 @@ def label_of(source: Source) -> str:
         return os.fsdecode(source)
     if isinstance(source, OpenFile):
         # An upload's `filename` comes first, because its `name` may be the form's field.
-        names = (getattr(source, attribute, None) for attribute in ("filename", "name"))
+        attributes = ["name"] if isinstance(source, IOBase) else ["filename", "name"]
+        names = (getattr(source, attribute, None) for attribute in attributes)
         return next((name for name in names if name and isinstance(name, str)), "<file>")
     if isinstance(source, np.ndarray):
         return "<array>"
