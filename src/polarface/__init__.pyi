@@ -1,6 +1,6 @@
 from .detection.face import Face as Face
-from .drawing.explaining import Explanation as Explanation
-from .drawing.explaining import explain as explain
+from .drawing.explanation import Explanation as Explanation
+from .drawing.explanation import explain as explain
 from .errors import ClusterError as ClusterError
 from .errors import DamagedGalleryError as DamagedGalleryError
 from .errors import GalleryError as GalleryError
@@ -9,7 +9,7 @@ from .errors import ModelsWarning as ModelsWarning
 from .errors import PhotoError as PhotoError
 from .errors import PolarfaceError as PolarfaceError
 from .errors import UsageError as UsageError
-from .evaluation.evaluating import evaluate as evaluate
+from .evaluation.protocol import evaluate as evaluate
 from .evaluation.results import Evaluation as Evaluation
 from .imaging.aligned import AlignedFace as AlignedFace
 from .imaging.polar import from_polar as from_polar

@@ -21,7 +21,7 @@ found counts as a miss. Exits with 1 if any file was unreadable."""
 
 _SETTINGS = (
     *("probes", "split", "folds", "seed", "methods", "by"),
-    *("cropped", "false_accept", "workers", "scheduler"),
+    *("cropped", "min_face", "false_accept", "workers", "scheduler"),
 )
 
 
@@ -64,6 +64,7 @@ def register(commands: options.Commands) -> None:
     add("--json", metavar="FILE", help="write every figure, curve and search to this .json file")
     add("--html", metavar="FILE", help="write a report with curves and the worst mistakes")
     options.add_cropped(parser)
+    options.add_min_face(parser)
     options.add_false_accept(parser)
     options.add_workers(parser)
     add_format_option(parser)
@@ -74,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
     # This sets up BLAS and Dask's logging as for every other command, so it precedes the imports.
     with options.open_recognizer(arguments):
         from polarface.drawing.saving import check_destination
-        from polarface.evaluation.evaluating import evaluate
+        from polarface.evaluation.protocol import evaluate
 
         for path, suffixes in (arguments.json, (".json",)), (arguments.html, (".html", ".htm")):
             if path is not None:
@@ -111,7 +112,7 @@ def _say_what_was_measured(evaluation: "Evaluation", form: str) -> None:
 
 
 def _rows(evaluation: "Evaluation", form: str) -> Iterator[Row]:
-    from polarface.evaluation.columns import as_numbers, as_text
+    from polarface.evaluation.figures import as_numbers, as_text
 
     groups: list[tuple[Row, dict[str, Figures]]] = [
         ({"by": None, "group": None} if evaluation.by else {}, evaluation.figures),

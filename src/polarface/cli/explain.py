@@ -44,7 +44,7 @@ def register(commands: options.Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     output = arguments.output or f"{Path(arguments.photo).stem}.explained.png"
     with options.open_recognizer(arguments) as recognizer:
-        from polarface.drawing.explaining import explain
+        from polarface.drawing.explanation import explain
         from polarface.drawing.saving import check_destination
 
         check_destination(output, (".png",), [arguments.photo, arguments.gallery])

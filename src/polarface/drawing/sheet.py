@@ -10,19 +10,19 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle, Polygon
 
-from polarface.arrays import Grey
-from polarface.drawing.explaining import Comparison, Explanation
+from polarface.arrays import Floats, Grey
+from polarface.drawing.evidence import Comparison, Evidence
 from polarface.drawing.viewing import brightened
 from polarface.imaging.polar import from_polar, inscribed_radius, to_polar
 from polarface.imaging.pose import CROP, Pose
 from polarface.imaging.symmetry import compensate_symmetry
-from polarface.methods.looks import TEXTURE
+from polarface.methods.elastic.features import TEXTURE
 
 _INK = "#ffb000"
 _RADIUS = inscribed_radius(CROP.shape, CROP.pose.pole)
 
 
-def draw_sheet(explanation: Explanation, png: BinaryIO) -> None:
+def draw_sheet(explanation: Evidence, png: BinaryIO) -> None:
     face, comparisons = explanation.face, explanation.comparisons
     rows = 2 if comparisons else 1
     figure = Figure(figsize=(14 if face else 7, 0.4 + 4.2 * rows), layout="constrained")
@@ -32,7 +32,7 @@ def draw_sheet(explanation: Explanation, png: BinaryIO) -> None:
         advice = str(explanation.result.message).removeprefix(f"{explanation.result.path}: ")
         _show(parts[0].add_subplot(), explanation.overview, fill(advice, 70))
     else:
-        _draw_steps(parts[0], explanation, face.crop, face.pose)
+        _draw_steps(parts[0], explanation, face.aligned.crop, face.pose)
     if comparisons:
         _draw_comparisons(parts[1], comparisons)
     with warnings.catch_warnings():
@@ -40,13 +40,13 @@ def draw_sheet(explanation: Explanation, png: BinaryIO) -> None:
         figure.savefig(png, format="png", dpi=100)
 
 
-def _headline(explanation: Explanation) -> str:
+def _headline(explanation: Evidence) -> str:
     result = explanation.result
     verdict = f"match: {_short(result.name)}" if result.name else result.status
     return verdict + (f" (one of {explanation.faces} faces)" if explanation.faces > 1 else "")
 
 
-def _draw_steps(part: SubFigure, explanation: Explanation, crop: Grey, pose: Pose) -> None:
+def _draw_steps(part: SubFigure, explanation: Evidence, crop: Grey, pose: Pose) -> None:
     axes = part.subplot_mosaic("PUBE;PUAE", width_ratios=[1.3, 0.9, 1.6, 0.9])
     found = f"Face found: rotation {pose.rotation:.0f}°, scale {pose.scale:.2f}"
     _show(axes["P"], explanation.overview, found)
@@ -84,7 +84,9 @@ def _draw_comparisons(part: SubFigure, comparisons: list[Comparison]) -> None:
         zip(comparisons, ("Best match", "Runner-up"), strict=False)
     ):
         name, score = comparison.candidate
-        _show(axes[2 * index], comparison.crop, f"{title}: {_short(name)}\nscore {score:.3f}")
+        _show(
+            axes[2 * index], comparison.enrolled.rgb, f"{title}: {_short(name)}\nscore {score:.3f}"
+        )
         _draw_blocks(axes[2 * index + 1], comparison, scale)
     for unused in axes[2 * len(comparisons) :]:
         unused.set_axis_off()
@@ -95,7 +97,7 @@ def _draw_blocks(axes: Axes, comparison: Comparison, scale: Normalize) -> None:
     blocks, margin = comparison.blocks, TEXTURE.reach
     extent = (-0.5, blocks.shape[1] - 0.5, blocks.shape[0] - 0.5, -0.5)
     title = f"This face's blocks against it\nmean correlation {blocks.mean():.2f}"
-    _show(axes, comparison.probe[margin:-margin, margin:-margin], title)
+    _show(axes, comparison.view[margin:-margin, margin:-margin], title)
     axes.images[0].set_extent(extent)
     axes.imshow(blocks, cmap="viridis", norm=scale, alpha=0.7, extent=extent)
     is_bright = np.asarray(scale(blocks)) > 0.6
@@ -104,7 +106,7 @@ def _draw_blocks(axes: Axes, comparison: Comparison, scale: Normalize) -> None:
         axes.text(column, row, f"{fit:.2f}", ha="center", va="center", color=colour, size=8)
 
 
-def _show(axes: Axes, picture: Grey, title: str) -> None:
+def _show(axes: Axes, picture: Floats, title: str) -> None:
     axes.imshow(brightened(picture), cmap="gray", vmin=0, vmax=1)
     axes.set_title(title, parse_math=False)  # or a name between dollar signs would be a formula
     axes.set_axis_off()

@@ -1,18 +1,19 @@
-"""Pictures for people to look at."""
+"""Photos reduced and brightened for display."""
 
 import numpy as np
 
-from polarface.arrays import Grey
+from polarface.arrays import Floats
 from polarface.sources.reading import Photo
 
 
-def overview(photo: Photo, side: int) -> tuple[Grey, int]:
+def overview(photo: Photo, side: int) -> tuple[Floats, int]:
     """Return the photo reduced to less than twice `side` pixels long, and by how much."""
     shrink = 1 << max((max(photo.size) // side).bit_length() - 1, 0)
-    return photo.grey(shrink), shrink
+    pixels = photo.pixels(shrink)
+    return np.divide(pixels, 255 if pixels.dtype == np.uint8 else 1, dtype=np.float32), shrink
 
 
-def brightened(picture: Grey) -> Grey:
+def brightened(picture: Floats) -> Floats:
     """Stretch a picture to white and lift its shadows, so that a dark face can be seen."""
     white = max(float(np.quantile(picture, 0.995)), 1 / 255)
     return np.clip(picture / white, 0, 1) ** np.float32(0.7)

@@ -1,1 +1,1 @@
-"""Protocols, metrics, reports and the papers' tables."""
+"""How well each method does on a user's own labelled photos."""

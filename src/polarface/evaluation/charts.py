@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from io import BytesIO
+from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -19,7 +20,7 @@ def charts(by_method: Mapping[str, Figures]) -> dict[str, bytes]:
     cmc = _axes("rank", "probes whose person is within it")
     verification = _axes("false accept rate (FAR)", "true accept rate (TAR)")
     open_set = _axes("strangers named (FPIR)", "probes named right (DIR)")
-    for (method, figures), dashes in zip(by_method.items(), _DASHES, strict=False):
+    for (method, figures), dashes in zip(by_method.items(), cycle(_DASHES)):
         cmc.plot(range(1, len(figures.cmc) + 1), figures.cmc, f"o{dashes}", ms=3, label=method)
         _plot(verification, figures.verification, method, dashes)
         _plot(open_set, figures.open_set, method, dashes)

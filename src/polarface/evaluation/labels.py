@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeAlias
 from polarface.errors import UsageError
 from polarface.recognizer.names import canonical, fault_in
 from polarface.sources.folders import PhotoSource, find_photos, is_folder
+from polarface.sources.guard import open_file
 from polarface.sources.origins import absolute
 
 Place: TypeAlias = str | os.PathLike[str]
@@ -30,6 +31,13 @@ class Labelled(NamedTuple):
     @property
     def name(self) -> str:
         return self.columns["name"]
+
+    def value_in(self, column: str) -> str:
+        if column not in self.columns:
+            raise UsageError(
+                f"There is no column {column!r}. Choose from: {', '.join(self.columns)}."
+            )
+        return self.columns[column]
 
 
 def read_labels(place: Place) -> list[Labelled]:
@@ -52,7 +60,8 @@ def _labelled(photo: PhotoSource, columns: dict[str, str], place: str) -> Labell
 
 def _read_csv(table: str) -> list[Labelled]:
     try:
-        text = Path(table).read_text(encoding="utf-8-sig")
+        with io.TextIOWrapper(open_file(table), encoding="utf-8-sig") as file:
+            text = file.read()
     except OSError as error:
         raise UsageError(f"{table}: {error.strerror}. {_REMEDY}") from error
     except UnicodeDecodeError as error:

@@ -1,7 +1,7 @@
 """An evaluation as one HTML page that needs no other file."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from html import escape
 from io import BytesIO
 from pathlib import Path
@@ -9,31 +9,36 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from polarface.arrays import Grey
+from polarface.arrays import Floats
 from polarface.drawing.viewing import brightened, overview
 from polarface.errors import PhotoError
 from polarface.evaluation.attempts import Attempt
 from polarface.evaluation.charts import charts
-from polarface.evaluation.columns import as_text
-from polarface.evaluation.mistakes import SHOWN, enrolled_photo, mistakes
-from polarface.evaluation.results import Evaluation, Failure
+from polarface.evaluation.figures import as_text
+from polarface.evaluation.findings import Failure, Findings
 from polarface.sources.reading import Photo
 
 _PAGE = Path(__file__).with_name("report.html")
 _FAILURES_SHOWN = 12
+_MISTAKES_SHOWN = 6
+_MISTAKES: dict[str, Callable[[Attempt], bool]] = {
+    "Someone else came first": lambda each: each.known and each.rank > 1,
+    "A stranger was given a name": lambda each: not each.known and each.status == "match",
+    "Right, but left unknown": lambda each: each.rank == 1 and each.status == "unknown",
+}
 
 
-def report(evaluation: Evaluation) -> str:
+def report(evaluation: Findings) -> str:
     """Return the page. All of the user's text passes through `escape`."""
     head, _, foot = _PAGE.read_text(encoding="utf-8").partition("<!-- findings -->")
-    return head + "\n".join(_findings(evaluation)) + foot
+    return head + "\n".join(_sections(evaluation)) + foot
 
 
-def _findings(evaluation: Evaluation) -> Iterator[str]:
+def _sections(evaluation: Findings) -> Iterator[str]:
     yield (
         f"<p>{len(evaluation.photos):,} photos of {evaluation.people:,} people, split "
         f"{evaluation.split}, at a false-accept rate of {100 * evaluation.false_accept:g}%. "
-        f"Exact copies left out: {len(evaluation.copies):,}. Rates are in per cent.</p>"
+        f"Exact copies left out: {len(evaluation.copies):,}. Shares are in per cent.</p>"
     )
     yield _table({"method": method, **as_text(each)} for method, each in evaluation.figures.items())
     yield _row(
@@ -48,13 +53,13 @@ def _findings(evaluation: Evaluation) -> Iterator[str]:
             for method, figures in by_method.items()
         )
     for method, attempts in evaluation.attempts.items():
-        kinds = mistakes(attempts)
-        yield f"<h2>{'Worst' if kinds else 'No'} mistakes of {method}</h2>"
+        kinds = _mistakes(attempts)
+        yield f"<h2>{'Worst' if kinds else 'No'} mistakes of {escape(method)}</h2>"
         for kind, found in kinds.items():
-            yield f"<h3>{kind} {_count(len(found), SHOWN)}</h3>"
-            yield _row(_mistake(evaluation, attempt) for attempt in found[:SHOWN])
+            yield f"<h3>{kind} {_count(len(found), _MISTAKES_SHOWN)}</h3>"
+            yield _row(_mistake(evaluation, method, attempt) for attempt in found[:_MISTAKES_SHOWN])
     if failures := evaluation.failures:
-        yield f"<h2>Photos without a sure face {_count(len(failures), _FAILURES_SHOWN)}</h2>"
+        yield f"<h2>Photos that could not be used {_count(len(failures), _FAILURES_SHOWN)}</h2>"
         yield _row(map(_failure, failures[:_FAILURES_SHOWN]))
 
 
@@ -68,18 +73,25 @@ def _table(rows: Iterable[Mapping[str, str]]) -> str:
     return f'<div class="scroll"><table>{body}</table></div>'
 
 
-def _mistake(evaluation: Evaluation, attempt: Attempt) -> str:
+def _mistakes(attempts: Sequence[Attempt]) -> dict[str, list[Attempt]]:
+    """Return the mistakes of each kind. The worst, which come first, are the most confident."""
+    compared = [each for each in attempts if each.leader is not None]
+    compared.sort(key=lambda each: each.top_score if each.rank == 1 else -each.top_score)
+    found = {kind: list(filter(is_kind, compared)) for kind, is_kind in _MISTAKES.items()}
+    return {kind: some for kind, some in found.items() if some}
+
+
+def _mistake(evaluation: Findings, method: str, attempt: Attempt) -> str:
+    samples = evaluation.samples[method]
+    members = (samples[row].member for row in attempt.enrolled[::-1])
+    first_faces = {member.name: member.face for member in members if member}
+    probe = samples[attempt.photo].face
     shown = [
-        (attempt.photo, "probe"),
-        (enrolled_photo(evaluation, attempt, attempt.leader), "first"),
+        (f"probe: {attempt.name}", probe and probe.aligned),
+        (f"first: {attempt.leader}", first_faces.get(attempt.leader or "")),
+        (f"own: {attempt.name}", first_faces.get(attempt.name) if attempt.rank > 1 else None),
     ]
-    if attempt.rank > 1:
-        shown.append((enrolled_photo(evaluation, attempt, attempt.name), "own"))
-    faces = [
-        _picture(face.crop, f"{part}: {evaluation.photos[row].name}")
-        for row, part in shown
-        if row is not None and (face := evaluation.samples[row].face)
-    ]
+    faces = [_picture(face.rgb, caption) for caption, face in shown if face]
     path = evaluation.photos[attempt.photo].photo.label
     return _card(faces, f"{attempt.status}, score {attempt.top_score:.3f}", path)
 
@@ -90,6 +102,7 @@ def _failure(failure: Failure) -> str:
     except PhotoError:
         pictures = []
     status = failure.status + (", so not enrolled" if failure.to_enrol else "")
+    status += escape(f" ({', '.join(failure.methods)})")
     return _card(pictures, status, failure.path if pictures else failure.message)
 
 
@@ -97,9 +110,11 @@ def _card(pictures: list[str], verdict: str, note: str) -> str:
     return f"<article>{_row(pictures)}<b>{verdict}</b><small>{escape(note)}</small></article>"
 
 
-def _picture(grey: Grey, caption: str) -> str:
+def _picture(picture: Floats, caption: str) -> str:
     jpeg = BytesIO()
-    Image.fromarray(np.rint(255 * brightened(grey)).astype(np.uint8)).save(jpeg, "JPEG", quality=85)
+    Image.fromarray(np.rint(255 * brightened(picture)).astype(np.uint8)).save(
+        jpeg, "JPEG", quality=85
+    )
     image = _image(jpeg.getvalue(), "jpeg", caption)
     return f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>"
 

@@ -1,94 +1,84 @@
-"""Each photo examined once, and galleries of any choice of them."""
+"""Each photo's face, found and described once for all the galleries that it serves in."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import SupportsIndex
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from polarface.detection.faces import Face
-from polarface.gallery.pictures import decode
-from polarface.gallery.records import Record, make_record
-from polarface.gallery.snapshot import Entry, Snapshot
-from polarface.imaging.aligned import AlignedFace
-from polarface.recognizer.examining import (
-    Examined,
+from polarface.detection.face import Face
+from polarface.detection.finder import DetectionSettings
+from polarface.evaluation.labels import Labelled
+from polarface.gallery.pictures import as_stored
+from polarface.methods.matcher import Matcher
+from polarface.recognizer.detection import (
     Progress,
-    examine,
+    Refusal,
+    detect_photo,
+    main_face,
     photo_workers,
-    sure_faces_by_size,
 )
-from polarface.recognizer.preparing import DERIVATION
+from polarface.search.memory import Member
 from polarface.sources.folders import PhotoSource
+from polarface.workers.forks import no_fork
 
 
-@dataclass(frozen=True)
-class Sample:
-    """A photo's main face, and its record if it is to be enrolled and can be."""
+class Method(NamedTuple):
+    """A matcher, and how its faces are found."""
 
-    examined: Examined
-    to_enrol: bool
-    record: Record | None
+    matcher: Matcher[Any]
+    settings: DetectionSettings
 
-    @property
-    def face(self) -> Face | None:
-        return next(iter(self.examined.faces), None)
 
-    @cached_property
-    def stored_face(self) -> AlignedFace:
-        assert self.record is not None
-        return decode(self.record.picture, None, self.record.framing)
+class Sample(NamedTuple):
+    """One photo as one method sees it."""
+
+    face: Face | None
+    """The largest, which the label is taken to mean."""
+    refusal: Refusal | None
+    """Why `enroll` would not take the photo."""
+    description: object = None
+    member: Member | None = None
+    """None unless the split enrols the photo and it is not refused."""
 
 
 def take_samples(
-    photos: Sequence[PhotoSource],
+    photos: Sequence[Labelled],
     to_enrol: Iterable[bool],
+    methods: Sequence[Method],
     *,
-    cropped: bool,
     workers: int | None,
     scheduler: str | None,
     progress: Progress,
-) -> list[Sample]:
-    with photo_workers(len(photos), workers, scheduler) as finders:
+) -> list[Sequence[Sample]]:
+    """Return each method's samples, in the order of the photos."""
+    neediest = max((method.matcher for method in methods), key=lambda matcher: matcher.pretrained)
+    with photo_workers(len(photos), workers, scheduler, neediest) as pool:
         started = (
-            finders.start(partial(_take_sample, cropped=cropped, enrol=enrol), photo)
-            for photo, enrol in zip(photos, to_enrol, strict=True)
+            pool.start(partial(_sample, methods, each.name if enrol else None), each.photo)
+            for each, enrol in zip(photos, to_enrol, strict=True)
         )
-        return list(progress(finders.in_order(started), len(photos)))
+        return list(zip(*progress(pool.in_order(started), len(photos)), strict=True))
 
 
-def _take_sample(photo: PhotoSource, *, cropped: bool, enrol: bool) -> Sample:
-    examined = examine(photo, cropped=cropped)
-    main = (sure_faces_by_size(examined) or examined.faces)[:1]  # the label is of the largest
-    record = None
-    if enrol and main and main[0].sure:
-        record = make_record(AlignedFace.from_crop(main[0].crop, main[0].framing), DERIVATION)
-    return Sample(examined._replace(faces=main), enrol, record)
+@no_fork()
+def _sample(methods: Sequence[Method], enrol_as: str | None, photo: PhotoSource) -> list[Sample]:
+    detected: dict[DetectionSettings, Sample] = {}
+    samples = []
+    for matcher, settings in methods:
+        if settings not in detected:
+            detected[settings] = _detect(photo, settings, stored=enrol_as is not None)
+        face, refusal, *_ = detected[settings]
+        description = matcher.describe(face.aligned) if face else None
+        member = None
+        if face and enrol_as is not None and refusal is None:
+            member = Member.of(enrol_as, face.aligned, matcher, description)
+        samples.append(Sample(face, refusal, description, member))
+    return samples
 
 
-class SampleGallery(Snapshot):
-    """What a search reads of a gallery, straight from memory: a split may need thousands."""
-
-    def __init__(self, named: Iterable[tuple[str, Sample]]) -> None:
-        self._rows = [(name, each.record, each) for name, each in named if each.record]
-        self.names = {name for name, _, _ in self._rows}
-        self.people = len(self.names)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    @cached_property
-    def codes(self) -> NDArray[np.uint8]:
-        codes = b"".join(record.derived.code for _, record, _ in self._rows)
-        return np.frombuffer(codes, np.uint8).reshape(len(self), -1)
-
-    def entries(self, rows: Iterable[SupportsIndex]) -> list[Entry]:
-        chosen = (self._rows[row] for row in rows)
-        return [
-            Entry("", name, record.derived.template, record.framing) for name, record, _ in chosen
-        ]
-
-    def faces(self, rows: Iterable[SupportsIndex]) -> list[AlignedFace]:
-        return [self._rows[row][2].stored_face for row in rows]
+def _detect(photo: PhotoSource, settings: DetectionSettings, *, stored: bool) -> Sample:
+    detections = detect_photo(photo, settings)
+    face = main_face(detections)
+    if isinstance(face, Refusal):
+        return Sample(detections.largest, face)
+    return Sample(replace(face, aligned=as_stored(face.aligned)) if stored else face, None)

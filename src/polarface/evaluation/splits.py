@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from numbers import Integral
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.errors import UsageError
+from polarface.arrays import Numbers
+from polarface.errors import UsageError, option
 from polarface.evaluation.labels import Labelled
 
 Split: TypeAlias = Literal["one-photo", "k-fold", "leave-one-out", "given"]
 SPLITS: tuple[Split, ...] = get_args(Split)
-Numbers: TypeAlias = NDArray[np.intp]
 
 ALWAYS_ENROLLED = -1
 _GROUPS = 10  # people are left out a tenth at a time, which bounds the number of galleries to fit
@@ -25,6 +26,30 @@ class Round(NamedTuple):
     known: list[int]
     """Probes whose person the split puts in this gallery."""
     strangers: list[int]
+
+
+def choose_split(
+    split: Split | None, folds: int | None, seed: int, has_probes: bool, has_column: bool
+) -> Split:
+    """Return the split that the options ask for, or raise a UsageError if they disagree."""
+    if split is None:
+        split = "k-fold" if folds is not None else "given" if has_column else "one-photo"
+    if split not in SPLITS:
+        raise UsageError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
+    if has_probes and split != "given":
+        raise UsageError(
+            f"{option('probes')} gives the split, so it cannot be {split}. Leave out one."
+        )
+    if folds is not None and split != "k-fold":
+        raise UsageError(
+            f"{option('folds')} is for the split k-fold, not for {split}. Leave out one."
+        )
+    for name, value, least in ("folds", 2 if folds is None else folds, 2), ("seed", seed, 0):
+        if not isinstance(value, Integral) or value < least:
+            raise UsageError(
+                f"{option(name)} must be a whole number of at least {least}, not {value!r}."
+            )
+    return split
 
 
 def assign_folds(photos: Sequence[Labelled], split: Split, folds: int, seed: int) -> Numbers:
@@ -47,11 +72,13 @@ def is_probe(photo: Labelled) -> bool:
     """Read a photo's part in a given split."""
     part = photo.columns.get("split")
     if part is None:
-        raise UsageError("A given split needs --probes, or a CSV with a column named split.")
+        raise UsageError(
+            f"A given split needs {option('probes')}, or a CSV with a column named split."
+        )
     if part.casefold() not in ("gallery", "probe", "train", "test"):
         raise UsageError(
             f"{photo.photo.label}: its split is {part!r}. Write gallery or probe, or choose "
-            "another --split."
+            f"another {option('split')}."
         )
     return part.casefold() in ("probe", "test")
 
