@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from polarface import Recognizer, UsageError
-from polarface.recognizer.preparing import DERIVATION
 
 names = st.sampled_from(["ann", "bob", "Zoë"])
 loose_photos = st.integers(0, 1)  # enrolled by name, from outside the synced folder
@@ -93,7 +92,7 @@ class GalleryMachine(RuleBasedStateMachine):
 
 
 def stored(recognizer):
-    snapshot = recognizer.store.snapshot(DERIVATION)
+    snapshot = recognizer.store.snapshot(recognizer.searcher().derivation)
     rows = zip(snapshot.entries(range(len(snapshot))), snapshot.codes, strict=True)
     return {(entry.template, code.tobytes()): entry.name for entry, code in rows}
 

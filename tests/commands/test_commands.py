@@ -9,7 +9,6 @@ from PIL import Image
 
 import polarface
 from polarface import Recognizer, UsageError
-from polarface.recognizer.preparing import DERIVATION
 
 
 def test_enrol_then_identify_names_people_and_not_strangers(
@@ -141,7 +140,7 @@ def test_remove_takes_out_one_photo(by, command, enrolled, gallery, folder, put,
 def test_remove_leaves_no_byte_of_the_person(command, enrolled, gallery, put, tmp_path):
     enrolled.enroll(put(tmp_path / "secret-place/file-4711.png", 4), "Former Name")
     enrolled.rename("Former Name", "Zebedee Quux")
-    snapshot = enrolled.store.snapshot(DERIVATION)
+    snapshot = enrolled.store.snapshot(enrolled.searcher().derivation)
     with enrolled.store._database.transaction() as connection:
         (png,) = connection.execute("SELECT content FROM pictures WHERE face = 5").fetchone()
     blobs = png, snapshot.entries([4])[0].template, snapshot.codes[4].tobytes()

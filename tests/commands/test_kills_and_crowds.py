@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from polarface import Recognizer
-from polarface.recognizer import enrolling
+from polarface.recognizer import enrolment
 
 
 def enroll_eagerly(gallery, folder, started, sync=False):
-    enrolling.BATCH_SECONDS = 0  # a commit for each person, for kills and readers to fall between
+    enrolment.BATCH_SECONDS = 0  # a commit for each person, for kills and readers to fall between
     started.send(True)
     results = Recognizer(gallery, workers=1).enroll(folder, sync=sync)
     assert not any(result.refused for result in results)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from polarface import Recognizer, UsageError
-from polarface.recognizer import enrolling, examining
+from polarface.recognizer import detection, submissions
 
 EVERYONE = {"ann": 2, "bob": 1, "cat": 1}
 
@@ -39,8 +39,8 @@ def spy_on(monkeypatch, module, name):
 def test_only_changed_files_are_read_and_only_new_content_is_decoded(
     sync, folder, put, monkeypatch
 ):
-    read = spy_on(monkeypatch, enrolling, "digest_of")
-    decoded = spy_on(monkeypatch, examining, "Photo")
+    read = spy_on(monkeypatch, submissions, "digest_of")
+    decoded = spy_on(monkeypatch, detection, "Photo")
     (folder / "ann/1.png").rename(folder / "ann/renamed.png")
     put(folder / "bob/new.png", 2, 1)
 

@@ -1,14 +1,17 @@
-"""``polarface list``, ``polarface rename`` and ``polarface remove``."""
+"""``polarface list``, ``rename``, ``move`` and ``remove``."""
 
 import argparse
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from polarface.cli import options
-from polarface.cli.output import add_format_option, counted, say, write_rows
+from polarface.cli.output import add_format_option, counted, progress, say, write_rows
 
 if TYPE_CHECKING:
     from polarface.recognizer.results import Edit
+
+_PHOTO = "its path, or its id as `list --photos` shows it"
 
 
 def register(commands: options.Commands) -> None:
@@ -23,7 +26,9 @@ def register(commands: options.Commands) -> None:
     options.add_gallery(parser)
     parser.add_argument("--photos", action="store_true", help="a line for each photo instead")
     parser.add_argument(
-        "--check", action="store_true", help="first read the whole gallery, looking for damage"
+        "--check",
+        action="store_true",
+        help="also look for damage, misfiled photos and names that look like one person",
     )
     add_format_option(parser)
     parser.set_defaults(run=list_people)
@@ -45,6 +50,19 @@ def register(commands: options.Commands) -> None:
 
     parser = options.add_command(
         commands,
+        "move",
+        "give one photo to another person",
+        "Give one of a person's photos to another person, who may be new.",
+        "staff.gallery ada photos/ada/party.jpg bob",
+    )
+    options.add_gallery(parser)
+    parser.add_argument("name", metavar="NAME", help="whose it is now")
+    parser.add_argument("photo", metavar="PHOTO", help=_PHOTO)
+    parser.add_argument("new_name", metavar="NEW_NAME", help="whose it is from now on")
+    parser.set_defaults(run=move)
+
+    parser = options.add_command(
+        commands,
         "remove",
         "erase a person, or one of their photos",
         "Erase a person, or one of their photos, leaving no trace in the gallery.",
@@ -53,22 +71,24 @@ def register(commands: options.Commands) -> None:
     )
     options.add_gallery(parser)
     parser.add_argument("name", metavar="NAME", help="the person")
-    parser.add_argument(
-        "--photo", help="only this photo: its path, or its id as `list --photos` shows it"
-    )
+    parser.add_argument("--photo", help=f"only this photo: {_PHOTO}")
     parser.set_defaults(run=remove)
 
 
 def list_people(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer:
+        doubts = []
         if arguments.check:
             recognizer.check()
+            doubts = recognizer.review(progress=partial(progress, unit="person"))
         if arguments.photos:
             rows = [asdict(photo) for photo in recognizer.photos()]
         else:
             rows = [{"name": name, "photos": count} for name, count in recognizer.people().items()]
     columns = ("name", "id", "paths") if arguments.photos else ("name", "photos")
     write_rows(rows, columns, arguments.format)
+    for doubt in doubts:
+        say(doubt.message)
     if not rows:
         say(f"{arguments.gallery}: nobody is enrolled.")
     return 0
@@ -79,6 +99,14 @@ def rename(arguments: argparse.Namespace) -> int:
         edit = recognizer.rename(arguments.name, arguments.new_name, merge=arguments.merge)
     say(f'Renamed "{arguments.name}" to "{arguments.new_name}" ({counted(edit.photos, "photo")}).')
     _warn_of_sync(edit, "Rename the subfolder or file there too")
+    return 0
+
+
+def move(arguments: argparse.Namespace) -> int:
+    with options.open_recognizer(arguments) as recognizer:
+        edit = recognizer.move(arguments.name, arguments.photo, arguments.new_name)
+    say(f'Moved {counted(edit.photos, "photo")} from "{arguments.name}" to "{arguments.new_name}".')
+    _warn_of_sync(edit, "Move the file there too")
     return 0
 
 

@@ -20,6 +20,7 @@ from polarface.gallery.failures import code_of, explained, not_a_gallery
 from polarface.gallery.migration import migrate
 from polarface.gallery.transactions import patiently, pragma, transaction
 from polarface.sources import guard
+from polarface.workers.forks import no_fork
 
 
 class Database:
@@ -28,8 +29,6 @@ class Database:
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         self.path = None if path is None else Path(os.path.realpath(Path(path).expanduser()))
         self.label = "<temporary gallery>" if path is None else os.fspath(path)
-        self.derivation_lock = threading.RLock()
-        """Lets one thread derive what is missing, while the others wait for it."""
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._inode = (0, 0)
@@ -37,12 +36,11 @@ class Database:
         self._active: sqlite3.Connection | None = None  # the one in a transaction
         self._release_guard: finalize[Any, Any] | None = None
         self._guard()
-        with _registry_lock:
-            _databases.add(self)
+        _databases.add(self)
 
     def create(self) -> None:
         """Make the gallery if it is not there."""
-        with self._lock, explained(self.label):
+        with no_fork(), self._lock, explained(self.label):
             if self.path is not None:
                 try:
                     files.create(self.path)
@@ -59,7 +57,7 @@ class Database:
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Hold the gallery still. A read inside another transaction joins that one."""
-        with self._lock, explained(self.label):
+        with no_fork(), self._lock, explained(self.label):
             if self._active is not None:
                 yield self._active
                 return
@@ -73,12 +71,12 @@ class Database:
     def copy(self) -> "Database":
         """Return a temporary copy. The original is not changed, nor even migrated."""
         copy = Database(None)
-        with self._lock, explained(self.label):
+        with no_fork(), self._lock, explained(self.label):
             copy.label, copy._connection = self.label, _converted_copy(self._connected())
         return copy
 
     def close(self) -> None:
-        with self._lock:
+        with no_fork(), self._lock:
             self._disconnect()
             if self._release_guard is not None:
                 self._release_guard()
@@ -170,38 +168,16 @@ def _restored(dump: str) -> Database:
     return database
 
 
-# A child process inherits SQLite's record of the file locks, but not the locks, and it inherits
-# thread locks without their owners. So a fork waits until no transaction is open, and the child
-# connects anew.
-_databases: WeakSet[Database] = WeakSet()
-_registry_lock = threading.RLock()
-_held_for_fork: list[Database] = []
+def _disconnect_in_child() -> None:
+    """A child inherits SQLite's record of the file locks but not the locks, so it connects anew.
 
-
-def _before_fork() -> None:
-    _registry_lock.acquire()
+    A fork waits for `no_fork`, so no transaction is open here.
+    """
     for database in list(_databases):
-        database._lock.acquire()
-        _held_for_fork.append(database)
-
-
-def _after_fork_in_parent() -> None:
-    while _held_for_fork:
-        _held_for_fork.pop()._lock.release()
-    _registry_lock.release()
-
-
-def _after_fork_in_child() -> None:
-    for database in _held_for_fork:
-        database.derivation_lock = threading.RLock()
         if database.path is not None:
             database._disconnect()
-    _after_fork_in_parent()
 
 
+_databases: WeakSet[Database] = WeakSet()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_before_fork,
-        after_in_parent=_after_fork_in_parent,
-        after_in_child=_after_fork_in_child,
-    )
+    os.register_at_fork(after_in_child=_disconnect_in_child)

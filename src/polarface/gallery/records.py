@@ -73,7 +73,10 @@ NOT_DERIVED = Derived("", b"", b"")
 
 def make_record(face: AlignedFace, derivation: Derivation) -> Record:
     """Encode a face, and derive the rest from it as it will read back, just as a rebuild will."""
-    derived = Derived(derivation.id, *derivation.derive(pictures.as_stored(face)))
+    return record_of(face, Derived(derivation.id, *derivation.derive(pictures.as_stored(face))))
+
+
+def record_of(face: AlignedFace, derived: Derived) -> Record:
     digest, picture = pictures.digest_of_face(face), pictures.encode(face)
     return Record(digest, picture, face.yaw, face.framing, derived)
 

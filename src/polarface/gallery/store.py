@@ -1,6 +1,7 @@
 """A gallery: one SQLite file that many threads and processes may use at once."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -13,6 +14,7 @@ from polarface.gallery.editor import Editor
 from polarface.gallery.records import Derivation, Derived, Record
 from polarface.gallery.schema import expect
 from polarface.gallery.snapshot import Snapshot, StaleSnapshotError
+from polarface.workers.forks import no_fork
 from polarface.workers.threads import Threads
 
 Result = TypeVar("Result")
@@ -29,6 +31,7 @@ class Store:
     def __init__(self, path: str | os.PathLike[str] | Database | None) -> None:
         self._database = path if isinstance(path, Database) else Database(path)
         self._snapshots: dict[str | None, Snapshot] = {}  # by the derivation's id
+        self._deriving = threading.Lock()  # one thread derives, while the others wait for it
         self.label = self._database.label
         if path is None:
             self.create()
@@ -132,7 +135,7 @@ class Store:
         """Derive between short transactions, so that others can use the gallery meanwhile."""
         if not self._pending_rows(derivation):
             return
-        with self._database.derivation_lock, Threads[Any](None, _DERIVED_AT_ONCE) as threads:
+        with no_fork(), self._deriving, Threads[Any](None, _DERIVED_AT_ONCE) as threads:
             with self.editing() as editor:  # fails at once if the file is read-only
                 editor.add_matcher(derivation.id, derivation.code_bytes)
                 most_batches = editor.state.faces // _DERIVED_AT_ONCE + 1

@@ -1,8 +1,11 @@
 """People's names."""
 
 import unicodedata
+from collections.abc import Iterable
 
 from polarface.errors import UsageError
+
+_NAMES_SHOWN = 5
 
 
 def canonical(name: str) -> str:
@@ -25,3 +28,10 @@ def checked_name(name: str) -> str:
     if fault := fault_in(name):
         raise UsageError(f"Cannot use this name: {fault}. Choose another.")
     return canonical(name)
+
+
+def quoted(names: Iterable[str]) -> str:
+    """Return the first few distinct names, for a message."""
+    distinct = [f'"{name}"' for name in dict.fromkeys(names)]
+    more = len(distinct) - _NAMES_SHOWN
+    return ", ".join(distinct[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")

@@ -7,7 +7,7 @@ from polarface.search.results import Candidate
 
 Faceless: TypeAlias = Literal["no_face", "too_dark", "unreadable"]
 Status: TypeAlias = Literal["match", "unknown"] | Faceless
-Refused: TypeAlias = Literal["several_faces", "conflict", "bad_name"] | Faceless
+Refused: TypeAlias = Literal["several_faces", "several_people", "conflict", "bad_name"] | Faceless
 Change: TypeAlias = Literal["enrolled", "unchanged", "moved", "removed"]
 
 
@@ -61,6 +61,10 @@ class Enrolment:
     status: Change | Refused
     message: str | None = None
     """Why the photo was refused, and what to do; None if it was not."""
+    id: str | None = None
+    """Of the enrolled face; None if the photo was refused."""
+    upgraded: bool = False
+    """Whether its grey face of gallery format 1 was replaced by today's."""
 
     @property
     def refused(self) -> bool:
@@ -73,15 +77,28 @@ class EnrolledPhoto:
 
     name: str
     id: str
-    """Names this face to `Recognizer.remove`."""
+    """A UUID that never changes."""
     paths: list[str]
     """The files that it came from; none if it was given in memory."""
 
 
 @dataclass(frozen=True, slots=True)
 class Edit:
-    """What a removal or renaming did."""
+    """What a removal, renaming or move did."""
 
     photos: int
     undone_by_sync: list[str]
     """Folders that still hold these photos: syncing one of them would undo the edit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """An enrolled photo that may be under the wrong name."""
+
+    kind: Literal["outlier", "look_alike"]
+    """It is unlike its person's other photos, or it clearly matches someone else."""
+    name: str
+    id: str
+    other: str | None
+    """Whom it matches."""
+    message: str

@@ -1,0 +1,213 @@
+"""Photos into a gallery, in batches that are each committed whole."""
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from polarface.detection.face import Face
+from polarface.detection.finder import DetectionSettings
+from polarface.gallery.editor import Editor
+from polarface.gallery.records import Origin, StoredFace
+from polarface.methods.matcher import StagedMatcher
+from polarface.recognizer.detection import Refusal
+from polarface.recognizer.identification import Searcher
+from polarface.recognizer.preparation import Prepared, prepare_face, prepare_photo
+from polarface.recognizer.results import Change, Enrolment
+from polarface.recognizer.screening import Newcomer, Screener
+from polarface.recognizer.submissions import Submission, choice_of, held_faces, is_gone
+from polarface.sources.folders import PhotoSource
+from polarface.workers.base import Workers
+
+BATCH_SECONDS = 0.5  # the work that a kill may lose, against the cost of a commit
+_BATCH_LIMIT = 250  # photos; bounds memory when one person has very many
+
+
+class Outcome(NamedTuple):
+    enrolment: Enrolment
+    submission: Submission
+
+
+class Arrival(NamedTuple):
+    """A submission, once the workers have done with it."""
+
+    position: int
+    submission: Submission
+    prepared: Prepared | Refusal | None  # None if the gallery needs nothing of its pixels
+
+
+class Enroller:
+    """Decodes only the photos that the gallery lacks, and runs no network under the write lock.
+
+    `leaving` holds the ids of the faces that a sync is about to remove.
+    """
+
+    def __init__(
+        self,
+        searcher: Searcher,
+        matcher: StagedMatcher[Any],
+        *,
+        force: bool,
+        leaving: Collection[str] = (),
+    ) -> None:
+        self._store, self._matcher, self._leaving = searcher.store, matcher, leaving
+        self._screener = None if force else Screener(searcher, matcher, leaving)
+
+    def prepare(
+        self,
+        submissions: Iterable[Submission],
+        settings: DetectionSettings,
+        workers: Workers[PhotoSource],
+    ) -> Iterator[Arrival]:
+        def start(position: int, submission: Submission) -> Callable[[], Arrival]:
+            photo, name, origin, held, refusal = submission
+            grey = [face for face in held if face.migrated and not choice_of(face, origin)]
+            if refusal or (held and not grey):
+                return lambda: Arrival(position, submission, refusal)
+            # A face of format 1 is found again as it was found then.
+            how = replace(settings, cropped=grey[0].framing is not None) if grey else settings
+            work = partial(
+                prepare_photo, name=name, number=origin.number, settings=how, matcher=self._matcher
+            )
+            wait = workers.start(work, photo)
+            return lambda: Arrival(position, submission, wait())
+
+        return workers.in_order(start(*each) for each in enumerate(submissions))
+
+    def enroll(self, arrivals: Iterable[Arrival]) -> list[Outcome]:
+        """Return what became of the photos, in their order."""
+        outcomes: dict[int, list[Outcome]] = {}
+        put_off: list[Arrival] = []
+        for batch in _batches(arrivals):
+            names = self._screener.names_to_put_off(_newcomers(batch)) if self._screener else set()
+            put_off += [each for each in batch if each.submission.name in names]
+            outcomes |= self._commit([each for each in batch if each.submission.name not in names])
+            if len(put_off) >= _BATCH_LIMIT:
+                outcomes |= self._commit(put_off)
+                put_off = []
+        outcomes |= self._commit(put_off)
+        return [outcome for position in sorted(outcomes) for outcome in outcomes[position]]
+
+    def enroll_face(self, face: Face, name: str) -> Enrolment:
+        if not face.sure:
+            message = f"{face.path}: this may be no face. Use a clearer photo."
+            return Enrolment(face.path, name, "no_face", message)
+        submission = Submission(PhotoSource(b"", face.path), name, Origin("", b"", named=True))
+        (outcome,) = self.enroll([Arrival(0, submission, prepare_face(face, name, self._matcher))])
+        return outcome.enrolment
+
+    def _commit(self, batch: list[Arrival]) -> dict[int, list[Outcome]]:
+        if not batch:
+            return {}
+        refusals = self._screener.refusals(_newcomers(batch)) if self._screener else {}
+        with self._store.editing() as editor:
+            return {
+                each.position: [
+                    Outcome(enrolment, each.submission)
+                    for enrolment in self._write(each, refusals.get(each.position), editor)
+                ]
+                for each in batch
+            }
+
+    def _write(self, arrival: Arrival, doubt: Refusal | None, editor: Editor) -> list[Enrolment]:
+        """Decide under the write lock: another process may have acted since the look-up."""
+        _, submission, prepared = arrival
+        photo, name, origin, _, refusal = submission
+        if refusal is None and (held := held_faces(origin, editor)):
+            return [self._keep(face, arrival, editor) for face in held]
+        if prepared is None:
+            message = f"{photo.label}: another program removed it meanwhile. Enrol it again."
+            prepared = Refusal("conflict", message)
+        if isinstance(prepared, Refusal):
+            return [Enrolment(photo.label, name, *prepared)]
+        origin = origin._replace(box=prepared.box)
+        if face := editor.face_with(prepared.record.digest) or _same_face(origin, editor):
+            return [self._attach(face, submission, origin, editor)]
+        if doubt:
+            return [Enrolment(photo.label, name, *doubt)]
+        face = editor.add(name, prepared.record, [origin])
+        return [Enrolment(photo.label, name, "enrolled", id=face.id)]
+
+    def _keep(self, face: StoredFace, arrival: Arrival, editor: Editor) -> Enrolment:
+        """Note that a photo whose face is held was seen again. Upgrade a face of format 1."""
+        _, submission, prepared = arrival
+        origin = submission.origin
+        if chosen := choice_of(face, origin):
+            origin = origin._replace(named=True, number=chosen.number, box=chosen.box)
+            return self._attach(face, submission._replace(name=face.name), origin, editor)
+        if (
+            face.migrated
+            and isinstance(prepared, Prepared)
+            and not editor.face_with(prepared.record.digest)
+        ):
+            face = editor.replace_picture(face, prepared.record)
+            result = self._attach(face, submission, origin._replace(box=prepared.box), editor)
+            return replace(result, upgraded=True)
+        box = next(other.box for other in face.origins if other.digest == origin.digest)
+        return self._attach(face, submission, origin._replace(box=box), editor)
+
+    def _attach(
+        self, face: StoredFace, submission: Submission, origin: Origin, editor: Editor
+    ) -> Enrolment:
+        """Record where a held face came from. If its earlier file is gone, it has moved here."""
+        label, name = submission.photo.label, submission.name
+        status: Change = "unchanged"
+        if face.name != name:
+            if face.id not in self._leaving or not all(map(is_gone, face.origins)):
+                return Enrolment(label, name, "conflict", _same_photo(label, name, face))
+            face, status = editor.move(face, name), "moved"  # the same pixels, in a new file
+        if origin not in face.origins:
+            others = [other for other in face.origins if other.key != origin.key]
+            if origin.path and len(others) == len(face.origins):
+                others = [other for other in others if not is_gone(other)]
+            editor.set_origins(face, [*others, origin])
+        return Enrolment(label, name, status, id=face.id)
+
+
+def _newcomers(batch: list[Arrival]) -> list[Newcomer]:
+    return [
+        Newcomer(position, submission.photo.label, prepared.probe)
+        for position, submission, prepared in batch
+        if isinstance(prepared, Prepared) and not submission.held
+    ]
+
+
+def _same_face(origin: Origin, editor: Editor) -> StoredFace | None:
+    """Return the face that was enrolled from this place in this photo, by any detector."""
+    assert origin.box is not None
+    x, y, width, height = origin.box
+    for face in editor.faces_from(origin.digest):
+        for other in face.origins:
+            if other.digest == origin.digest and other.box:
+                left, top, other_width, other_height = other.box
+                apart = (
+                    left + other_width / 2 - x - width / 2,
+                    top + other_height / 2 - y - height / 2,
+                )
+                if max(map(abs, apart)) < min(width, other_width) / 4:
+                    return face
+    return None
+
+
+def _same_photo(label: str, name: str, face: StoredFace) -> str:
+    paths = [origin.path for origin in face.origins if origin.path]
+    source = f" (from {paths[0]})" if paths else ""
+    return (
+        f'{label}: not enrolled as "{name}", because the same photo is enrolled as '
+        f'"{face.name}"{source}. If that is the mistake, `move` it or `rename` that person.'
+    )
+
+
+def _batches(arrivals: Iterable[Arrival]) -> Iterator[list[Arrival]]:
+    """Cut between people, so that a reader sees all of a person's new photos or none."""
+    batch: list[Arrival] = []
+    due = time.monotonic() + BATCH_SECONDS
+    for arrival in arrivals:
+        between_people = bool(batch) and arrival.submission.name != batch[-1].submission.name
+        if len(batch) == _BATCH_LIMIT or (between_people and time.monotonic() >= due):
+            yield batch
+            batch, due = [], time.monotonic() + BATCH_SECONDS
+        batch.append(arrival)
+    if batch:
+        yield batch

@@ -1,0 +1,87 @@
+"""Looking through a gallery for misfiled photos."""
+
+from functools import partial
+from typing import Any
+
+from polarface.gallery.records import StoredFace
+from polarface.gallery.snapshot import Snapshot
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.matcher import StagedMatcher
+from polarface.recognizer.identification import Searcher
+from polarface.recognizer.likeness import (
+    CLEARLY_SAME,
+    Probe,
+    group_by_person,
+    index_of,
+    names_matched,
+)
+from polarface.recognizer.results import Doubt
+from polarface.search.index import Index
+from polarface.search.memory import Member
+
+
+class Reviewer:
+    """Any number of threads may use it."""
+
+    def __init__(self, searcher: Searcher, matcher: StagedMatcher[Any]) -> None:
+        self._searcher, self._matcher = searcher, matcher
+
+    def doubts_about(self, name: str) -> list[Doubt]:
+        with self._searcher.store.reading() as catalogue:
+            faces = catalogue.faces_of(name)
+            pictures = list(map(catalogue.picture, faces))
+        probes = [Probe.of(name, picture, self._matcher) for picture in pictures]
+        groups = group_by_person(probes, self._matcher)
+        doubts = [_outlier(faces[position]) for group in groups[1:] for position in group]
+        for face, probe in zip(faces, probes, strict=True):
+            others = self._searcher.consult(partial(self._look_alikes, probe))
+            doubts += [_look_alike(face, other) for other in others]
+        return doubts
+
+    def _look_alikes(self, face: Probe, index: Index) -> list[str]:
+        """Return the other people whom a face clearly matches."""
+        assert isinstance(index.gallery, Snapshot)
+        # The face itself is in the gallery and distorts the scores, so each is tried alone too.
+        return [
+            name
+            for name in names_matched(face, index, DEFAULT_FALSE_ACCEPT)
+            if name != face.member.name
+            and names_matched(face, self._alone(name, index.gallery), CLEARLY_SAME)
+        ]
+
+    def _alone(self, name: str, snapshot: Snapshot) -> Index:
+        rows = snapshot.rows_of(name)
+        held = zip(snapshot.faces(rows), snapshot.entries(rows), snapshot.codes[rows], strict=True)
+        members = (Member(name, face, each.template, code.tobytes()) for face, each, code in held)
+        return index_of(members, self._matcher)
+
+
+def once_for_each_pair(doubts: list[Doubt]) -> list[Doubt]:
+    """Keep one doubt for each two names, and for choice about a photo that is also an outlier."""
+    outliers = [doubt for doubt in doubts if doubt.kind == "outlier"]
+    odd = {doubt.id for doubt in outliers}
+    pairs: dict[frozenset[str | None], Doubt] = {}
+    for doubt in sorted(doubts, key=lambda doubt: doubt.id not in odd):
+        if doubt.kind == "look_alike":
+            pairs.setdefault(frozenset([doubt.name, doubt.other]), doubt)
+    return outliers + list(pairs.values())
+
+
+def _outlier(face: StoredFace) -> Doubt:
+    message = (
+        f'{_label(face)}: this photo is unlike the others of "{face.name}". '
+        "If it is someone else, `move` or `remove` it."
+    )
+    return Doubt("outlier", face.name, face.id, None, message)
+
+
+def _look_alike(face: StoredFace, other: str) -> Doubt:
+    message = (
+        f'{_label(face)}: this photo of "{face.name}" looks like "{other}". If it is misfiled, '
+        "`move` it; if they are one person, merge them with `rename`."
+    )
+    return Doubt("look_alike", face.name, face.id, other, message)
+
+
+def _label(face: StoredFace) -> str:
+    return next((origin.path for origin in face.origins if origin.path), face.id)

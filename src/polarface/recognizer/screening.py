@@ -1,0 +1,105 @@
+"""Refusing new faces that would give someone a wrong name."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from polarface.errors import option
+from polarface.methods.matcher import StagedMatcher
+from polarface.recognizer.detection import Refusal
+from polarface.recognizer.identification import Searcher
+from polarface.recognizer.likeness import (
+    CLEARLY_SAME,
+    Probe,
+    are_several_people,
+    group_by_person,
+    index_of,
+    names_matched,
+)
+from polarface.search.memory import Member
+
+
+class Newcomer(NamedTuple):
+    """A face that the gallery does not hold."""
+
+    position: int  # of its photo in the input
+    label: str
+    face: Probe
+
+
+class Screener:
+    """Checks the new faces of one run, a batch at a time.
+
+    A name whose faces disagree is put off until the others are enrolled. Otherwise a misfiled
+    photo that came early would be accepted, and its owner's own photos refused.
+    """
+
+    def __init__(
+        self, searcher: Searcher, matcher: StagedMatcher[Any], leaving: Collection[str]
+    ) -> None:
+        """`leaving` holds the ids of enrolled faces that are about to be removed."""
+        self._searcher, self._matcher, self._leaving = searcher, matcher, leaving
+        self._support: dict[int, int] = {}  # by position: how many faces of its name agree with it
+        self._mixed: dict[str, int] = {}  # the names that are several people, with their number
+
+    def names_to_put_off(self, newcomers: Sequence[Newcomer]) -> set[str]:
+        """Compare the faces under each name. Call this once for each batch, before `refusals`."""
+        by_name = defaultdict(list)
+        for newcomer in newcomers:
+            by_name[newcomer.face.member.name].append(newcomer)
+        put_off = set()
+        for name, own in by_name.items():
+            groups = group_by_person([each.face for each in own], self._matcher)
+            self._support |= {own[each].position: len(group) for group in groups for each in group}
+            if self._matcher.pretrained and are_several_people(groups):
+                self._mixed.setdefault(name, len(groups))
+            elif len(groups) > 1:
+                put_off.add(name)
+        return put_off
+
+    def refusals(self, newcomers: Sequence[Newcomer]) -> dict[int, Refusal]:
+        """Return the refusals by position. Faces that others agree with are accepted first."""
+        refusals: dict[int, Refusal] = {}
+        accepted: list[Member] = []
+        for position, label, face in sorted(newcomers, key=lambda n: -self._support[n.position]):
+            name = face.member.name
+            if name in self._mixed:
+                refusals[position] = _several_people(label, name, self._mixed[name])
+            elif other := self._other_person(face, accepted):
+                refusals[position] = _conflict(label, name, other)
+            else:
+                accepted.append(face.member)
+        return refusals
+
+    def _other_person(self, face: Probe, accepted: list[Member]) -> str | None:
+        """Return who a face clearly is, unless it just as clearly is who it is said to be."""
+        name = face.member.name
+        matched = self._searcher.consult(partial(names_matched, face, false_accept=CLEARLY_SAME))
+        names = [each for each in matched if not self._is_leaving(each)]
+        if name not in names and (names or any(each.name != name for each in accepted)):
+            names += names_matched(face, index_of(accepted, self._matcher), CLEARLY_SAME)
+        return names[0] if names and name not in names else None
+
+    def _is_leaving(self, name: str) -> bool:
+        with self._searcher.store.reading() as catalogue:
+            faces = catalogue.faces_of(name) if self._leaving else []
+        return any(face.id in self._leaving for face in faces)
+
+
+def _conflict(label: str, name: str, other: str) -> Refusal:
+    return Refusal(
+        "conflict",
+        f'{label}: not enrolled as "{name}", because this face clearly is "{other}". '
+        f"Check the name. If they are two people, such as twins, pass {option('force')}.",
+    )
+
+
+def _several_people(label: str, name: str, count: int) -> Refusal:
+    return Refusal(
+        "several_people",
+        f'{label}: not enrolled as "{name}", because the photos under that name show about {count} '
+        "people. The folder may be one level too high: enrol the one that has a subfolder or a "
+        f"photo for each person, without {option('name')}. If they are one person, pass "
+        f"{option('force')}.",
+    )

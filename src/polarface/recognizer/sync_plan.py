@@ -1,0 +1,129 @@
+"""What a sync would do, and whether that looks like a slip."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from polarface.errors import UsageError, option
+from polarface.gallery.records import Origin, StoredFace
+from polarface.recognizer.names import canonical, quoted
+from polarface.recognizer.roots import is_within
+from polarface.recognizer.submissions import Submission, choice_of
+from polarface.sources.folders import is_passed_over, person_in
+
+
+class SyncPlan:
+    """Compares every photo in some folders with the faces that were enrolled from them.
+
+    Attributes
+    ----------
+    faces : the faces that have a file in the folders.
+    deleted : the keys of their origins that the folders no longer hold.
+    moves : the new name, by id, of each face that the folders file under another.
+    leaving : the ids of the faces that no file holds any more.
+    """
+
+    def __init__(
+        self, folders: list[str], submissions: list[Submission], enrolled: Iterable[StoredFace]
+    ) -> None:
+        self._folders = folders
+        self.faces = [face for face in enrolled if any(_is_from(face, each) for each in folders)]
+        self._names = {each.name for each in submissions}
+        self._paths = {each.origin.path for each in submissions}
+        self._unread = {each.origin.path for each in submissions if each.refusal}
+        self._present = {each.origin.key for each in submissions}
+        self._showing: defaultdict[str, list[Submission]] = defaultdict(list)  # by face id
+        for submission in submissions:
+            for face in submission.held:
+                self._showing[face.id].append(submission)
+        origins = (origin for face in self.faces for origin in face.origins)
+        self.deleted = {origin.key for origin in origins if self._is_deleted(origin)}
+        self._old_names = {face.name for face in self.faces}
+        self.moves = {face.id: name for face in self.faces if (name := self._new_name(face))}
+        self.leaving = {
+            face.id
+            for face in self.faces
+            if face.id not in self._showing and all(o.key in self.deleted for o in face.origins)
+        }
+
+    def check(self) -> None:
+        """Raise a UsageError if the sync looks like a slip."""
+        for folder in self._folders:
+            faces = [face for face in self.faces if _is_from(face, folder)]
+            if risk := self._renaming_by_another_rule(faces) or self._loss_of_most(faces):
+                raise UsageError(
+                    f"{folder}: nothing was changed, because this sync would {risk}. If it is what "
+                    f"you want, pass {option('force')}; with {option('dry_run')} too, that lists "
+                    "every change first."
+                )
+
+    def _is_deleted(self, origin: Origin) -> bool:
+        path = Path(origin.path)
+        if origin.key in self._present or not self._unread.isdisjoint(
+            map(str, (path, *path.parents))
+        ):
+            return False
+        # What lies in a hidden folder was not looked for, unless an earlier walk found it there.
+        return any(
+            origin.folder == folder or not any(map(is_passed_over, path.relative_to(folder).parts))
+            for folder in self._folders
+            if is_within(origin.path, folder)
+        )
+
+    def _new_name(self, face: StoredFace) -> str | None:
+        """Return the name that the folders give a face, if no file gives it its present one."""
+        showing = self._showing.get(face.id, [])
+        names = list(dict.fromkeys(each.name for each in showing))
+        seen = {each.origin.key for each in showing}
+        elsewhere = any(o.key not in seen and o.key not in self.deleted for o in face.origins)
+        if not names or face.name in names or elsewhere:
+            return None
+        if chosen := choice_of(face, showing[0].origin):
+            # A face that was chosen from a group photo follows only its person's renamed subfolder.
+            folder = showing[0].origin.folder
+            filed_as = is_within(chosen.path, folder) and canonical(person_in(folder, chosen.path))
+            renamed = face.name not in self._names and names[0] not in self._old_names
+            return names[0] if filed_as == face.name and renamed and len(names) == 1 else None
+        return names[0]
+
+    def _renaming_by_another_rule(self, faces: list[StoredFace]) -> str | None:
+        renamed = [
+            (face.name, self.moves[face.id], old)
+            for face in faces
+            if face.id in self.moves
+            for old in face.origins
+            for new in (each.origin for each in self._showing[face.id])
+            if old.path == new.path and (old.named or new.named or old.folder != new.folder)
+        ]
+        if not renamed:
+            return None
+        before, after, origins = zip(*renamed, strict=True)
+        old = origins[0]
+        how = f"with {option('name')}" if old.named else f"without {option('name')}"
+        return (
+            f"give photos of {quoted(before)} to {quoted(after)}, by another rule than before: "
+            f"they were enrolled from {old.folder or old.path}, {how}"
+        )
+
+    def _loss_of_most(self, faces: list[StoredFace]) -> str | None:
+        staying = [
+            (face.name, self.moves.get(face.id, face.name))
+            for face in faces
+            if face.id not in self.leaving
+            or face.name in self._names
+            or any(origin.path in self._paths for origin in face.origins)
+        ]
+        people = dict.fromkeys(face.name for face in faces)
+        before, after = {old for old, _ in staying}, {new for _, new in staying}
+        lost = len(people) - min(len(before), len(after))  # by removal, or by merging
+        if 2 * lost <= len(people):
+            return None
+        names = quoted(name for name in people if name not in after)
+        return (
+            f"remove or merge {lost} of the {len(people)} people enrolled from it ({names}). "
+            "Check that the folder is complete"
+        )
+
+
+def _is_from(face: StoredFace, folder: str) -> bool:
+    return any(is_within(origin.path, folder) for origin in face.origins)
