@@ -2,12 +2,22 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.matching.subspace import fit_nlda, fit_pca
-from polarface.reproduction import correlation, recognition, scaling, sensitivity, turning
+from polarface.reproduction import (
+    comparison,
+    correlation,
+    recognition,
+    rotation,
+    scale,
+    sensitivity,
+)
 from polarface.reproduction.folds import Folds, as_points
 from polarface.reproduction.yale import POLE, read_yale
 from polarface.reproduction.yale_b import read_yale_b
@@ -63,8 +73,8 @@ def test_they_do_on_located_faces_too_when_nested_folds_choose_the_crop(shared, 
 
 def test_the_improved_rotation_error_is_under_the_printed_one(yale, yale_b):
     cells = [
-        *turning.yale_rotation_table(yale, angles=(-20, 0, 3, 20)),
-        *turning.yale_b_rotation_table(yale_b, angles=(-20, 3)),
+        *rotation.yale_rotation_table(yale, angles=(-20, 0, 3, 20)),
+        *rotation.yale_b_rotation_table(yale_b, angles=(-20, 3)),
     ]
     improved = [cell for cell in cells if cell.column == "improved MAE"]
 
@@ -73,20 +83,46 @@ def test_the_improved_rotation_error_is_under_the_printed_one(yale, yale_b):
 
 
 def test_rates_and_scales_on_normalised_light_better_the_printed_ones(yale):
-    cells = {(cell.row, cell.column): cell for cell in scaling.scale_table(yale)}
+    cells = {(cell.row, cell.column): cell for cell in scale.scale_table(yale)}
 
-    for scale in (0.8, 1.0, 1.2):
-        row = f"normalised light, scale {scale}"
+    for factor in (0.8, 1.0, 1.2):
+        row = f"normalised light, scale {factor}"
         rate, mean, spread = (cells[row, column] for column in ("% right", "mean scale", "SD"))
         assert rate.measured >= rate.printed
-        assert abs(mean.measured - scale) <= abs(mean.printed - scale)
+        assert abs(mean.measured - factor) <= abs(mean.printed - factor)
         assert spread.measured <= spread.printed
 
 
-def test_polar_is_not_better_than_cartesian_at_equal_pixels(yale):
-    rates = {(c.row, c.column): c.measured for c in sensitivity.equal_pixels_table(yale)}
+def test_algorithm_1_meets_the_printed_error_only_if_the_frame_turns_too(yale, yale_b):
+    cells = {cell.row: cell for cell in rotation.rotation_limits_table(yale, yale_b, angles=(-20,))}
 
-    assert 85 < rates["8000 pixels", "Polar"] <= rates["8000 pixels", "Cartesian"]
+    for name in "Yale", "Yale B":
+        turned, upright = (
+            cells[f"{name}, equalised, {frame} frame, ±30°"] for frame in ("turned", "upright")
+        )
+        assert turned.measured < turned.printed < upright.measured
+
+
+def test_polar_and_cartesian_images_differ_when_tiny_but_not_on_a_nested_crop(yale):
+    cells = {(c.row, c.column): c.measured for c in comparison.paired_table(yale)}
+
+    assert cells["NLDA, nested crop, equalised", "p"] > 0.05
+    assert cells["NLDA, 320 pixels, equalised", "p"] < 0.05
+    assert cells["NLDA, 320 pixels, equalised", "gain, points"] < 0
+
+
+def test_both_kinds_of_image_work_at_equal_pixels(yale):
+    cells = list(sensitivity.equal_pixels_table(yale))
+
+    assert len(cells) == 16
+    assert min(cell.measured for cell in cells) > 80
+
+
+@given(st.integers(0, 60), st.integers(1, 60))
+def test_the_sign_test_agrees_with_scipy(wins, losses):
+    expected = binomtest(wins, wins + losses).pvalue
+
+    assert comparison.sign_test(wins, losses) == pytest.approx(expected)
 
 
 def test_nested_folds_do_not_choose_on_the_test_fold():

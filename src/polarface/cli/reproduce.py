@@ -16,7 +16,8 @@ _EPILOG = """\
 tables:
   local-1 local-2                     the local-correlation paper's (Yale B)
   polar-1 polar-2a polar-2b polar-3   the polar paper's (Yale; 2b is Yale B)
-  random-scales rotation-by-light equal-pixels components sensitivity
+  random-scales rotation-by-light rotation-limits
+  paired equal-pixels components sensitivity
                                       its other claims, and what they depend on
 
 example:

@@ -1,1 +1,1 @@
-"""Finding faces, and their pole, rotation and scale."""
+"""The polar paper's estimates of rotation and scale, and an improved one of the symmetry axis."""

@@ -1,1 +1,1 @@
-"""Local correlation, subspace methods and score calibration."""
+"""The papers' classifiers as plain maths: local correlation, subspaces and modular PCA."""

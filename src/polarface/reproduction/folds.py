@@ -18,7 +18,7 @@ Method: TypeAlias = tuple[Doubles, Fit]
 def as_points(images: ArrayLike) -> Doubles:
     """Return pictures as coordinates in their own span, where a fold takes milliseconds to fit.
 
-    Nothing passes from test to training photos: every distance and angle stays as it was.
+    Every distance and angle stays as it was, so no information leaks from the test photos.
     """
     return fit_pca(images).project(images)
 
@@ -32,21 +32,28 @@ class Folds:
 
     def rate(self, method: Method) -> float:
         """Return the percentage of photos that 1-NN names right when their fold is held out."""
-        right = sum(self._right(method, fold).sum() for fold in np.unique(self.folds))
-        return 100 * float(right) / len(self.people)
+        return 100 * float(self.hits(method).mean())
 
     def nested_rate(self, methods: Sequence[Method]) -> float:
         """Like `rate`, with the method for each fold chosen by cross-validating the other folds."""
+        return 100 * float(self.nested_hits(methods).mean())
+
+    def hits(self, method: Method) -> NDArray[np.bool_]:
+        """Mark the photos that `rate` counts."""
+        return np.any([self._right(method, fold) for fold in np.unique(self.folds)], axis=0)
+
+    def nested_hits(self, methods: Sequence[Method]) -> NDArray[np.bool_]:
+        """Mark the photos that `nested_rate` counts."""
         names = np.unique(self.folds)
         inner = np.zeros((len(names), len(methods)))
-        for first, second in combinations(range(len(names)), 2):  # one fit serves both as outer
+        # A fit without two folds validates each of them for the other.
+        for first, second in combinations(range(len(names)), 2):
             for index, method in enumerate(methods):
                 right = self._right(method, names[[first, second]])
                 inner[first, index] += right[self.folds == names[second]].sum()
                 inner[second, index] += right[self.folds == names[first]].sum()
         chosen = zip(names, inner.argmax(axis=1), strict=True)
-        total = sum(self._right(methods[index], fold).sum() for fold, index in chosen)
-        return 100 * float(total) / len(self.people)
+        return np.any([self._right(methods[index], fold) for fold, index in chosen], axis=0)
 
     def _right(self, method: Method, held_out: ArrayLike) -> NDArray[np.bool_]:
         """Mark the photos of the held-out folds that are named right."""

@@ -9,7 +9,7 @@ from polarface.imaging.polar import to_polar
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.matching.subspace import Doubles, fit_lda, fit_nlda
 from polarface.reproduction.cells import Cell
-from polarface.reproduction.folds import Folds, as_points
+from polarface.reproduction.folds import Folds, Method, as_points
 from polarface.reproduction.yale import POLE, Yale
 
 RADIUS = 70
@@ -28,17 +28,16 @@ _PRINTED = {
 
 
 def recognition_table(yale: Yale) -> Iterator[Cell]:
-    """Measure each printed cell; again without the copied photos; and with the crop left open."""
+    """Measure each printed cell; again without the copied photos; and with a nested crop."""
     distinct = yale.first_copies()
-    by_zoom = [_points(yale.crops(zoom)) for zoom in ZOOMS]
+    by_zoom = [table_inputs(yale.crops(zoom)) for zoom in ZOOMS]
     for row, points in by_zoom[0].items():
         for suffix, kept, printed in (
             ("", slice(None), _PRINTED[row]),
             (", no copies", distinct, (None, None)),
         ):
             folds = Folds(yale.people[kept], yale.conditions[kept])
-            ldas = [(points[kept], partial(fit_lda, components=count)) for count in _COMPONENTS]
-            yield Cell(row, f"LDA{suffix}", folds.nested_rate(ldas), printed[0])
+            yield Cell(row, f"LDA{suffix}", folds.nested_rate(ldas(points[kept])), printed[0])
             yield Cell(row, f"NLDA{suffix}", folds.rate((points[kept], fit_nlda)), printed[1])
         crops = [(inputs[row], fit_nlda) for inputs in by_zoom]
         rate = Folds(yale.people, yale.conditions).nested_rate(crops)
@@ -48,12 +47,18 @@ def recognition_table(yale: Yale) -> Iterator[Cell]:
 def components_table(yale: Yale) -> Iterator[Cell]:
     """Measure LDA at fixed numbers of principal components, up to the rank of S_w."""
     folds = Folds(yale.people, yale.conditions)
-    for row, points in _points(yale.crops()).items():
+    for row, points in table_inputs(yale.crops()).items():
         for count in (*_COMPONENTS, 115, 125):
             yield Cell(row, str(count), folds.rate((points, partial(fit_lda, components=count))))
 
 
-def _points(crops: Floats) -> dict[str, Doubles]:
+def ldas(points: Doubles) -> list[Method]:
+    """Return LDA at each number of principal components that nested folds choose among."""
+    return [(points, partial(fit_lda, components=count)) for count in _COMPONENTS]
+
+
+def table_inputs(crops: Floats) -> dict[str, Doubles]:
+    """Return the crops as points, prepared as each row of Table 1 asks."""
     polar = to_polar(crops, POLE, RADIUS)
     equalised = equalise_histogram(polar)
     inputs = (

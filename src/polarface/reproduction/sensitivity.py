@@ -48,17 +48,23 @@ def sensitivity_table(yale: Yale) -> Iterator[Cell]:
 def equal_pixels_table(yale: Yale) -> Iterator[Cell]:
     """Average both kinds of image down to the same number of pixels."""
     folds = Folds(yale.people, yale.conditions)
-    crops = yale.crops()
+    for row, methods in equal_pixel_methods(yale.crops()):
+        for column, method in methods.items():
+            yield Cell(row, column, folds.rate(method))
+
+
+def equal_pixel_methods(crops: Floats) -> Iterator[tuple[str, dict[str, Method]]]:
+    """Yield each number of pixels, and NLDA on each kind of image at that size."""
     polar = to_polar(crops, POLE, RADIUS)
     for shape, polar_shape in _EQUAL_SHAPES:
         small, small_polar = _reduce(crops, shape), _reduce(polar, polar_shape)
-        for column, images in {
-            "Cartesian": small,
-            "Polar": small_polar,
-            "Cartesian, equalised": equalise_histogram(small),
-            "Polar, equalised": equalise_histogram(small_polar),
-        }.items():
-            yield Cell(f"{small[0].size} pixels", column, folds.rate(_nlda(images)))
+        methods = {
+            "Cartesian": _nlda(small),
+            "Polar": _nlda(small_polar),
+            "Cartesian, equalised": _nlda(equalise_histogram(small)),
+            "Polar, equalised": _nlda(equalise_histogram(small_polar)),
+        }
+        yield f"{small[0].size} pixels", methods
 
 
 def _methods(crops: Floats) -> dict[str, Method]:

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from polarface.reproduction import correlation, recognition, scaling, sensitivity, turning
+from polarface.reproduction import (
+    comparison,
+    correlation,
+    recognition,
+    rotation,
+    scale,
+    sensitivity,
+)
 from polarface.reproduction.cells import Cell
 from polarface.reproduction.yale import Yale, read_yale
 from polarface.reproduction.yale_b import YaleB, read_yale_b
@@ -50,23 +57,31 @@ TABLES = {
     ),
     "polar-2a": Table(
         "Polar paper, Table 2(a): rotation error on Yale, degrees",
-        lambda sets: turning.yale_rotation_table(sets.yale),
+        lambda sets: rotation.yale_rotation_table(sets.yale),
     ),
     "polar-2b": Table(
         "Polar paper, Table 2(b): rotation error on Yale B, degrees",
-        lambda sets: turning.yale_b_rotation_table(sets.yale_b),
+        lambda sets: rotation.yale_b_rotation_table(sets.yale_b),
     ),
     "polar-3": Table(
         "Polar paper, Table 3: identity and scale on Yale by Algorithm 2",
-        lambda sets: scaling.scale_table(sets.yale),
+        lambda sets: scale.scale_table(sets.yale),
     ),
     "random-scales": Table(
         "Algorithm 2 on Yale at random scales from 0.5 to 1.5",
-        lambda sets: scaling.random_scale_table(sets.yale),
+        lambda sets: scale.random_scale_table(sets.yale),
     ),
     "rotation-by-light": Table(
         "Rotation MAE on Yale B, degrees, from frontal light (1) to grazing (5)",
-        lambda sets: turning.rotation_by_light_table(sets.yale_b),
+        lambda sets: rotation.rotation_by_light_table(sets.yale_b),
+    ),
+    "rotation-limits": Table(
+        "Algorithm 1 by search limit and preparation of the crop: rotation MAE, degrees",
+        lambda sets: rotation.rotation_limits_table(sets.yale, sets.yale_b),
+    ),
+    "paired": Table(
+        "Polar against Cartesian images on Yale, photo by photo",
+        lambda sets: comparison.paired_table(sets.yale),
     ),
     "equal-pixels": Table(
         "NLDA on Yale at equal numbers of pixels: % right",

@@ -54,17 +54,17 @@ def random_scale_table(yale: Yale) -> Iterator[Cell]:
 def _search(
     yale: Yale, references: Floats, prepare: Callable[[Floats], Floats], scales: ArrayLike
 ) -> tuple[NDArray[np.bool_], NDArray[np.float64], NDArray[np.bool_]]:
-    """Return who is named right, the estimated scales, and who is right with their fold unseen."""
+    """Return the photos named right, their scales, and those right with their fold held out."""
     targets, references = prepare(yale.crops(scales, _MARGIN)), references[:, :_RINGS]
     truth = np.unique(yale.people, return_inverse=True)[1]
     named, estimates = estimate_scale(targets, class_means(references, truth))
-    unseen = np.empty_like(named)
+    held_out = np.empty_like(named)
     for fold in np.unique(yale.conditions):
         test = yale.conditions == fold
-        unseen[test], _ = estimate_scale(
+        held_out[test], _ = estimate_scale(
             targets[test], class_means(references[~test], truth[~test])
         )
-    return named == truth, estimates, unseen == truth
+    return named == truth, estimates, held_out == truth
 
 
 def _polar(crops: Floats) -> Floats:

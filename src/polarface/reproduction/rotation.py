@@ -1,12 +1,14 @@
-"""The polar paper's Table 2, carried on to the ±30° that its text claims."""
+"""The polar paper's Table 2, extended to the ±30° that its text claims, and what it depends on."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats, Point
+from polarface.imaging.equalise import equalise_histogram
 from polarface.imaging.polar import to_polar
 from polarface.locating.axis import estimate_axis
 from polarface.locating.rotation import estimate_rotation
@@ -16,7 +18,8 @@ from polarface.reproduction.recognition import RADIUS
 
 ANGLES = (-30, -25, -20, -15, -10, -5, -3, 0, 3, 5, 10, 15, 20, 25, 30)
 
-_LIMIT = 40  # well past the largest angle, so that the end of the search is no hint
+_LIMIT = 40  # well past the largest angle, so that no error is cut short by the search's end
+_LIMITS = (20, 30, 40)
 _ROUNDS = 5
 
 # Angle: (mean absolute error, standard deviation).
@@ -52,6 +55,32 @@ def rotation_by_light_table(faces: yale_b.YaleB) -> Iterator[Cell]:
                 yield Cell(f"{method} at {angle}°", f"subset {subset}", float(error))
 
 
+def rotation_limits_table(
+    faces: yale.Yale, faces_b: yale_b.YaleB, angles: tuple[int, ...] = (-20, -10, 0, 10, 20)
+) -> Iterator[Cell]:
+    """Measure Algorithm 1 under what the paper leaves open.
+
+    That is the search limit, whether crops are equalised, and whether the crop's frame stays
+    upright or turns with the face, as it does when the polar image is shifted.
+    """
+    for name, crops, pole, printed in (
+        ("Yale", faces.crops(), yale.POLE, _PRINTED_YALE),
+        ("Yale B", faces_b.crops(), yale_b.POLE, _PRINTED_YALE_B),
+    ):
+        for row, pictures in {name: crops, f"{name}, equalised": equalise_histogram(crops)}.items():
+            upright = to_polar(pictures, pole, RADIUS)
+            for angle in angles:
+                polars = {
+                    "upright frame": to_polar(_turned(pictures, pole, angle), pole, RADIUS),
+                    "turned frame": np.roll(upright, angle, axis=-1),
+                }
+                for (frame, polar), limit in product(polars.items(), _LIMITS):
+                    error = float(np.abs(estimate_rotation(polar, limit) - angle).mean())
+                    yield Cell(
+                        f"{row}, {frame}, ±{limit}°", f"at {angle}°", error, printed[angle][0]
+                    )
+
+
 def _table(
     crops: Floats, pole: Point, angles: tuple[int, ...], printed: dict[int, tuple[float, float]]
 ) -> Iterator[Cell]:
@@ -64,12 +93,17 @@ def _table(
 
 
 def _estimates(crops: Floats, pole: Point, angle: int) -> dict[str, NDArray[np.float64]]:
-    """Turn each crop about the pole inside its frame, black in the corners, and estimate that."""
-    turn, size = cv2.getRotationMatrix2D(pole, angle, 1), crops.shape[:0:-1]
-    turned = np.stack([cv2.warpAffine(crop, turn, size, flags=cv2.INTER_CUBIC) for crop in crops])
+    """Return each method's estimates for the crops turned by `angle`."""
+    turned = _turned(crops, pole, angle)
     polar = to_polar(turned, pole, RADIUS)
     return {
         "Algorithm 1": estimate_rotation(polar, _LIMIT),
         "repeated": estimate_rotation(polar, _LIMIT, rounds=_ROUNDS),
         "improved": np.array([estimate_axis(crop, pole, _LIMIT) for crop in turned]),
     }
+
+
+def _turned(crops: Floats, pole: Point, angle: int) -> Floats:
+    """Turn each crop about the pole inside its frame, which leaves black corners."""
+    turn, size = cv2.getRotationMatrix2D(pole, angle, 1), crops.shape[:0:-1]
+    return np.stack([cv2.warpAffine(crop, turn, size, flags=cv2.INTER_CUBIC) for crop in crops])
