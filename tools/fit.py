@@ -1,8 +1,10 @@
 """Refit what ships in `polarface/fitted`, from ORL and rendered faces alone.
 
     pip install -e ".[fit]"
-    python tools/fit.py ../shared/data            # everything: about an hour on one core
-    python tools/fit.py ../shared/data detector   # one part
+    python tools/fit.py DATA            # everything: about an hour on one core
+    python tools/fit.py DATA detector   # one part
+
+DATA is the folder that docs/data.md describes.
 
 The cohort is made with the features and the patterns, so refit it after either of them. Then
 check the cuts in `polarface/matching/calibration.py` with `benchmarks/decisions.py`.
@@ -15,8 +17,8 @@ import cv2
 import numpy as np
 import torch
 from fitting import aligner, cohort, detector, features
-from fitting.people import Population
-from fitting.studio import Studio
+from fitting.augmenter import Augmenter
+from fitting.population import Population
 from fitting.training import export, train
 
 from polarface.methods.templates import make_template
@@ -26,18 +28,18 @@ NETWORKS = {"detector": (detector, 8000), "aligner": (aligner, 16000), "features
 PARTS = [*NETWORKS, "patterns", "cohort"]
 
 
-def fit(part: str, studio: Studio) -> None:
+def fit(part: str, augmenter: Augmenter) -> None:
     rng = np.random.default_rng(0)
     if part == "patterns":
-        np.save(FITTED / "patterns.npy", cohort.common_patterns(studio, rng).astype(np.float16))
+        np.save(FITTED / "patterns.npy", cohort.common_patterns(augmenter, rng).astype(np.float16))
     elif part == "cohort":
-        looks = cohort.cohort_looks(studio, np.random.default_rng(1))
+        looks = cohort.cohort_looks(augmenter, np.random.default_rng(1))
         np.save(FITTED / "cohort.npy", np.concatenate([make_template(look) for look in looks]))
     else:
         module, steps = NETWORKS[part]
         torch.manual_seed(0)
         network = module.network()
-        train(network, module.Lesson(network, studio, rng), steps, rate=4e-3)
+        train(network, module.Loss(network, augmenter, rng), steps, rate=4e-3)
         export(network, module.INPUT.shape, FITTED / f"{part}.onnx", any_size=part == "detector")
 
 
@@ -54,11 +56,11 @@ def main() -> None:
     cv2.setNumThreads(1)
     torch.set_flush_denormal(True)
     rng = np.random.default_rng(0)
-    studio = Studio(Population(arguments.data, rng), rng)
+    augmenter = Augmenter(Population(arguments.data, rng), rng)
     for part in PARTS:
         if part in (arguments.parts or PARTS):
             print(f"fitting the {part}", flush=True)
-            fit(part, studio)
+            fit(part, augmenter)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,12 @@
-"""The patterns that faces have in common, and the made-up rivals that every search includes."""
+"""The patterns that faces have in common, and the cohort against which scores are normalised."""
 
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
-from fitting.people import Person
-from fitting.studio import Studio
+from fitting.augmenter import Augmenter
+from fitting.population import Person
 from polarface.arrays import Floats
 from polarface.imaging.pose import CROP, Pose
 from polarface.methods.looks import TEXTURE, Look, look_at
@@ -15,34 +15,34 @@ PATTERNS = 30
 COHORT = 96
 
 
-def common_patterns(studio: Studio, rng: Generator) -> Floats:
+def common_patterns(augmenter: Augmenter, rng: Generator) -> Floats:
     """Return each block's main patterns, as (blocks, patterns, values).
 
     They are scaled so that taking a block's projection on them away from it leaves each pattern
     weighted by the inverse of its variance, relative to the first pattern that is left alone.
     """
-    looks = (_look(studio, studio.population.person(rng, 1), rng) for _ in range(4000))
+    looks = (_look(augmenter, augmenter.population.person(rng, 1), rng) for _ in range(4000))
     blocks = np.stack([TEXTURE.cut(look.texture) for look in looks], axis=1)
     variances, directions = np.linalg.eigh(blocks.transpose(0, 2, 1) @ blocks)
     kept = variances[:, [-PATTERNS - 1]] / variances[:, -PATTERNS:]
     return directions.transpose(0, 2, 1)[:, -PATTERNS:] * np.sqrt(1 - kept)[..., None]
 
 
-def cohort_looks(studio: Studio, rng: Generator) -> list[Look]:
+def cohort_looks(augmenter: Augmenter, rng: Generator) -> list[Look]:
     """Return looks of even, warped blends of two sources, so that none is a real person's."""
     looks: list[Look] = []
     while len(looks) < COHORT:
-        person = studio.population.person(rng, 0.9)
+        person = augmenter.population.person(rng, 0.9)
         if person.first != person.second:
             share = np.full_like(person.share, rng.uniform(0.4, 0.6))
-            looks.append(_look(studio, replace(person, share=share), rng))
+            looks.append(_look(augmenter, replace(person, share=share), rng))
     return looks
 
 
-def _look(studio: Studio, person: Person, rng: Generator) -> Look:
-    portrait = studio.population.photograph(person, rng, harsh=0.33)
+def _look(augmenter: Augmenter, person: Person, rng: Generator) -> Look:
+    portrait = augmenter.population.photograph(person, rng, harsh=0.33)
     while abs(portrait.yaw) > 12:
-        portrait = studio.population.photograph(person, rng, harsh=0.33)
-    scene = studio.compose(portrait, CROP.pose, CROP, rng, studio.background(rng, CROP))
+        portrait = augmenter.population.photograph(person, rng, harsh=0.33)
+    scene = augmenter.compose(portrait, CROP.pose, CROP, rng, augmenter.background(rng, CROP))
     step = Pose(*rng.normal(0, 0.015, 2), 1, 0, portrait.yaw)
-    return look_at(studio.expose(scene, rng, coarsest=0.5), CROP.pose.then(step))
+    return look_at(augmenter.degrade(scene, rng, max_blur=0.5), CROP.pose.then(step))

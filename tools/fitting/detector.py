@@ -5,8 +5,8 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import smooth_l1_loss, softplus
 
-from fitting.studio import Studio
-from fitting.training import Rehearsal, as_batch, convolutions
+from fitting.augmenter import Augmenter
+from fitting.training import ReplayBuffer, as_batch, convolutions
 from polarface.arrays import Floats
 from polarface.detection.detector import STRIDE, UNIT
 from polarface.imaging.light import normalise_light
@@ -14,8 +14,8 @@ from polarface.imaging.pose import Pose, Window
 
 TILE = Window(72, 72, UNIT)
 INPUT = TILE
-FACES, OTHERS = 32, 16
-NOWHERE = [-100.0, -100.0, UNIT, 0.0]
+FACES, NEGATIVES = 32, 16
+NO_FACE = [-100.0, -100.0, UNIT, 0.0]
 
 
 def network() -> nn.Module:
@@ -25,16 +25,16 @@ def network() -> nn.Module:
     return nn.Sequential(*stack, head)
 
 
-class Lesson:
-    """Batches of tiles, with a face of about one octave of sizes or with none."""
+class Loss:
+    """Presence and pose error, on tiles with no face or one within about an octave of sizes."""
 
-    def __init__(self, model: nn.Module, studio: Studio, rng: Generator) -> None:
-        self.model, self.studio, self.rng = model, studio, rng
-        self.faces = Rehearsal(lambda: self._tile(with_face=True), rng, memory=15_000)
-        self.others = Rehearsal(lambda: self._tile(with_face=False), rng, memory=5_000)
+    def __init__(self, model: nn.Module, augmenter: Augmenter, rng: Generator) -> None:
+        self.model, self.augmenter, self.rng = model, augmenter, rng
+        self.faces = ReplayBuffer(lambda: self._tile(with_face=True), rng, capacity=15_000)
+        self.negatives = ReplayBuffer(lambda: self._tile(with_face=False), rng, capacity=5_000)
 
     def __call__(self) -> Tensor:
-        tiles, poses = zip(*self.faces.draw(FACES), *self.others.draw(OTHERS), strict=True)
+        tiles, poses = zip(*self.faces.draw(FACES), *self.negatives.draw(NEGATIVES), strict=True)
         batch = as_batch(list(tiles))
         x, y, unit, rotation = torch.tensor(poses).T[..., None, None]
         if self.rng.random() < 0.5:
@@ -46,24 +46,26 @@ class Lesson:
         near, far = distance < 0.75 * STRIDE, distance > 1.4 * STRIDE
 
         logits = output[:, 0]
-        alarms = softplus(logits[far])
-        hardest = alarms.topk(3 * FACES).values
-        presence = softplus(-logits[near]).mean() + hardest.mean() + alarms.mean()
-        wanted = torch.broadcast_tensors(
+        false_positives = softplus(logits[far])
+        hardest = false_positives.topk(3 * FACES).values
+        presence = softplus(-logits[near]).mean() + hardest.mean() + false_positives.mean()
+        targets = torch.broadcast_tensors(
             dx / UNIT, dy / UNIT, (unit / UNIT).log(), rotation.deg2rad()
         )
         found = output[:, 1:].permute(0, 2, 3, 1)
-        return presence + 6 * smooth_l1_loss(found[~far], torch.stack(wanted, -1)[~far], beta=0.05)
+        return presence + 6 * smooth_l1_loss(found[~far], torch.stack(targets, -1)[~far], beta=0.05)
 
     def _tile(self, with_face: bool) -> tuple[Floats, list[float]]:
-        rng, people = self.rng, self.studio.population
-        scene = self.studio.background(rng, TILE)
+        rng, people = self.rng, self.augmenter.population
+        scene = self.augmenter.background(rng, TILE)
         rotation = rng.normal(0, 8) if rng.random() < 0.5 else rng.uniform(-38, 38)
         place = [*rng.uniform(14, 54, 2).tolist(), UNIT * 2 ** rng.uniform(-0.6, 0.6), rotation]
         if with_face:
             portrait = people.photograph(people.person(rng), rng, harsh=0.55)
-            scene = self.studio.compose(portrait, Pose(*place), TILE, rng, scene)
+            scene = self.augmenter.compose(portrait, Pose(*place), TILE, rng, scene)
         elif rng.random() < 0.5:
-            scene = self.studio.compose(self.studio.decoy(rng), Pose(*place), TILE, rng, scene)
-        tile = normalise_light(self.studio.expose(scene, rng, coarsest=0.8))
-        return tile, place if with_face else NOWHERE
+            scene = self.augmenter.compose(
+                self.augmenter.faceless(rng), Pose(*place), TILE, rng, scene
+            )
+        tile = normalise_light(self.augmenter.degrade(scene, rng, max_blur=0.8))
+        return tile, place if with_face else NO_FACE

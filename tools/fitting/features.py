@@ -7,9 +7,9 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, normalize, pad
 
-from fitting.people import Person
-from fitting.studio import Studio
-from fitting.training import Rehearsal, as_batch, convolutions
+from fitting.augmenter import Augmenter
+from fitting.population import Person
+from fitting.training import ReplayBuffer, as_batch, convolutions
 from polarface.arrays import Floats
 from polarface.imaging.light import normalise_light
 from polarface.imaging.pose import Pose, Window, sample_frontal
@@ -18,11 +18,11 @@ from polarface.methods.looks import SHAPE, SHAPE_WINDOW
 PEOPLE = 32
 FACE, BLOCK, CHANNELS = SHAPE_WINDOW, SHAPE.block, SHAPE.channels
 INPUT = FACE
-STAGE = Window(96, 96, FACE.unit)
+SCENE = Window(96, 96, FACE.unit)
 
 
 class Centre(nn.Module):
-    """Takes away what all faces have at each place, and bounds each cell."""
+    """Subtracts the mean feature map, and bounds the length of each cell."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -53,22 +53,22 @@ def block_products(probes: Tensor, faces: Tensor) -> Tensor:
     return products.unflatten(1, (9, -1)).max(1).values
 
 
-def contrast(logits: Tensor, ignored: Tensor) -> Tensor:
-    """Return the loss for which each probe must pick out its face, and each face its probe."""
+def contrastive_loss(logits: Tensor, ignored: Tensor) -> Tensor:
+    """Return the symmetric cross-entropy in which probe i belongs to face i."""
     logits = logits.masked_fill(ignored, -30)
     return -(logits.log_softmax(-1) + logits.log_softmax(-2)).diagonal(0, -1, -2).mean() / 2
 
 
-class Lesson:
-    """Batches of two photos a person, of which each must pick out the other."""
+class Loss:
+    """Contrastive losses on two photos a person: by block, by whole face and by code."""
 
-    def __init__(self, model: nn.Module, studio: Studio, rng: Generator) -> None:
-        self.model, self.studio, self.rng = model, studio, rng
-        self.pairs = Rehearsal(self._pair, rng, memory=10_000)
+    def __init__(self, model: nn.Module, augmenter: Augmenter, rng: Generator) -> None:
+        self.model, self.augmenter, self.rng = model, augmenter, rng
+        self.pairs = ReplayBuffer(self._pair, rng, capacity=10_000)
 
     def _pair(self) -> tuple[Floats, Floats, tuple[int, int]]:
-        person = self.studio.population.person(self.rng)
-        probe, enrolled = (view(self.studio, person, self.rng, harsh) for harsh in (0.55, 0.1))
+        person = self.augmenter.population.person(self.rng)
+        probe, enrolled = (view(self.augmenter, person, self.rng, harsh) for harsh in (0.55, 0.1))
         return probe, enrolled, (person.first, person.second)
 
     def __call__(self) -> Tensor:
@@ -87,21 +87,21 @@ class Lesson:
         energy = BLOCK**2 * avg_pool2d(maps.square().sum(1), BLOCK).flatten(1).T
         left, right = energy.chunk(2, dim=1)
         whole = products.sum(0) / (left.sum(0)[:, None] * right.sum(0)).sqrt()
-        # Asked of the whole face alone, the filters would learn a few traits of ORL's people.
+        # A loss for each block keeps the filters from overfitting to ORL's few people.
         local = products / (left[:, :, None] * right[:, None] + 1e-3).sqrt()
         pooled = avg_pool2d(maps, BLOCK)[:, :, 1:-1].flatten(1)
         codes, other = normalize((2 * pooled / pooled.std(1, keepdim=True)).tanh()).chunk(2)
         return (
-            contrast(8 * local, ignored)
-            + 0.3 * contrast(14 * whole, ignored)
-            + 0.3 * contrast(14 * codes @ other.T, ignored)
+            contrastive_loss(8 * local, ignored)
+            + 0.3 * contrastive_loss(14 * whole, ignored)
+            + 0.3 * contrastive_loss(14 * codes @ other.T, ignored)
         )
 
 
-def view(studio: Studio, person: Person, rng: Generator, harsh: float) -> Floats:
-    """Return a photo of the person as the filters see it, aligned no better than in use."""
-    portrait = studio.population.photograph(person, rng, harsh)
-    scene = studio.compose(portrait, STAGE.pose, STAGE, rng, studio.background(rng, STAGE))
+def view(augmenter: Augmenter, person: Person, rng: Generator, harsh: float) -> Floats:
+    """Return a photo of the person as the network's input, with a typical alignment error."""
+    portrait = augmenter.population.photograph(person, rng, harsh)
+    scene = augmenter.compose(portrait, SCENE.pose, SCENE, rng, augmenter.background(rng, SCENE))
     x, y, zoom, tilt, yaw = rng.normal(0, (0.025, 0.025, 0.025, 1.7, 4)).tolist()
-    pose = replace(STAGE.pose.then(Pose(x, y, 1 + zoom, tilt)), yaw=portrait.yaw + yaw)
-    return normalise_light(sample_frontal(studio.expose(scene, rng, coarsest=1.3), pose, FACE))
+    pose = replace(SCENE.pose.then(Pose(x, y, 1 + zoom, tilt)), yaw=portrait.yaw + yaw)
+    return normalise_light(sample_frontal(augmenter.degrade(scene, rng, max_blur=1.3), pose, FACE))

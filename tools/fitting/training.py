@@ -27,18 +27,20 @@ def convolutions(*layers: tuple[int, int]) -> list[nn.Module]:
     return stack
 
 
-class Rehearsal(Generic[Example]):
-    """Draws examples, a quarter of them new: making one costs more than learning from it."""
+class ReplayBuffer(Generic[Example]):
+    """Draws a quarter of each batch new and reuses the rest, since examples are slow to make."""
 
-    def __init__(self, make: Callable[[], Example], rng: Generator, memory: int) -> None:
-        self.make, self.rng, self.memory = make, rng, memory
-        self.seen = [make() for _ in range(500)]
+    def __init__(self, make: Callable[[], Example], rng: Generator, capacity: int) -> None:
+        self.make, self.rng, self.capacity = make, rng, capacity
+        self.examples = [make() for _ in range(500)]
 
     def draw(self, count: int) -> list[Example]:
         new = [self.make() for _ in range(count // 4)]
-        old = [self.seen[n] for n in self.rng.choice(len(self.seen), count - len(new), False)]
-        self.seen += new
-        del self.seen[: -self.memory]
+        old = [
+            self.examples[n] for n in self.rng.choice(len(self.examples), count - len(new), False)
+        ]
+        self.examples += new
+        del self.examples[: -self.capacity]
         return new + old
 
 

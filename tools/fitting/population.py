@@ -1,4 +1,4 @@
-"""An endless supply of people, blended from ORL's and from rendered heads, under any light."""
+"""Random people, blended from ORL's and from rendered heads, under any light."""
 
 import csv
 from collections import defaultdict
@@ -54,7 +54,7 @@ class Population:
         self.real = len(self.sources)
         self.shading = []
         for person in range(HEADS):
-            # The demo and the tests use small numbers, which must stay strangers to the fit.
+            # The demo and the tests use small numbers, which must not be fitted on.
             heads = [make_head(10**9 + person, expression) for expression in range(EXPRESSIONS)]
             relief = 0.4 + 0.6 * shade(heads[0].depth, 0, 15)[0]
             self.sources.append([Portrait(head.albedo * relief, head.mask) for head in heads])
@@ -68,9 +68,8 @@ class Population:
         ]
         self.marks = [_marks(rng) for _ in range(400)]
         self.pixels = np.dstack(np.indices(CANVAS.shape, dtype=np.float32)[::-1])
-        self.loose = (1 - np.exp(-(((np.abs(X) - 0.5) ** 2 + (Y - EYE_LINE) ** 2) / 0.1)))[
-            ..., None
-        ]
+        from_eyes = (np.abs(X) - 0.5) ** 2 + (Y - EYE_LINE) ** 2
+        self.warp_strength = (1 - np.exp(-from_eyes / 0.1))[..., None]  # the eyes stay in place
 
     def person(self, rng: Generator, real_share: float = 0.8) -> Person:
         """Return a new person."""
@@ -92,7 +91,7 @@ class Population:
             second,
             share.astype(np.float32),
             mirrored=rng.random() < 0.5,
-            warp=self.pixels + warp * self.loose,
+            warp=self.pixels + warp * self.warp_strength,
             marks=1 + self.marks[rng.integers(len(self.marks))] * np.float32(rng.uniform(-1, 1)),
             shape=int(rng.integers(SHAPES)),
         )

@@ -1,4 +1,4 @@
-"""Backgrounds, framing and cameras: what stands between a face and its photo."""
+"""Data augmentation: random backgrounds, crops and camera faults."""
 
 from dataclasses import replace
 
@@ -6,21 +6,21 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from fitting.people import Population, Portrait, X, Y
+from fitting.population import Population, Portrait, X, Y
 from polarface.arrays import Floats, Grey
 from polarface.imaging.pose import Pose, Window, sample
 from polarface.imaging.rendering.heads import CANVAS, blur, smooth_noise
 
-WALL = 320
+CLUTTER_SIDE = 320
 
 
-class Studio:
-    """Puts portraits in front of clutter and photographs them badly."""
+class Augmenter:
+    """Composes portraits over backgrounds, and adds blur, gamma and noise."""
 
     def __init__(self, population: Population, rng: Generator) -> None:
         self.population = population
-        self.walls = [_wall(rng) for _ in range(900)]
-        self.grain = rng.standard_normal((2 * WALL, 2 * WALL), np.float32)
+        self.clutter = [_clutter(rng) for _ in range(900)]
+        self.noise = rng.standard_normal((2 * CLUTTER_SIDE, 2 * CLUTTER_SIDE), np.float32)
 
     def background(self, rng: Generator, window: Window) -> Grey:
         """Return a picture without a face: mostly clutter, at times a bit of a head."""
@@ -33,11 +33,13 @@ class Studio:
         angle = (
             rng.normal(0, 4) + 90 * rng.integers(4) if rng.random() < 0.7 else 360 * rng.random()
         )
-        pose = Pose(*rng.uniform(70, WALL - 70, 2), window.unit * rng.uniform(0.6, 1.3), angle)
-        return sample(self.walls[rng.integers(len(self.walls))], pose, window)
+        pose = Pose(
+            *rng.uniform(70, CLUTTER_SIDE - 70, 2), window.unit * rng.uniform(0.6, 1.3), angle
+        )
+        return sample(self.clutter[rng.integers(len(self.clutter))], pose, window)
 
-    def decoy(self, rng: Generator) -> Portrait:
-        """Return something with a portrait's outline and no face, lest outlines pass for faces."""
+    def faceless(self, rng: Generator) -> Portrait:
+        """Return clutter in a head's outline, to teach that an outline alone is no face."""
         outline = self.population.sources[rng.integers(60)][0].mask
         pattern = self.background(rng, Window(CANVAS.width, CANVAS.height, 1))
         if rng.random() < 0.5:
@@ -45,9 +47,9 @@ class Studio:
         return Portrait((pattern + 0.01) ** np.float32(rng.random() ** 2), outline)
 
     def compose(
-        self, portrait: Portrait, pose: Pose, window: Window, rng: Generator, wall: Grey
+        self, portrait: Portrait, pose: Pose, window: Window, rng: Generator, background: Grey
     ) -> Grey:
-        """Return `wall` with the portrait at `pose`: whole, cut out, or cropped to the face."""
+        """Lay the portrait over `background` at `pose`: whole, cut out, or cropped."""
         albedo, mask, style = portrait.albedo, portrait.mask, rng.random()
         if style < 0.5:
             albedo, inside = _crop(albedo, rng)
@@ -59,27 +61,27 @@ class Studio:
         source = CANVAS.pose.then(window.pose.seen_from(pose))
         face, cover = sample(albedo, source, window), sample(mask, source, window)
         level = cv2.mean(albedo[60:150, 40:120])[0] * np.exp(rng.normal(-0.1, 0.7))
-        wall = wall * np.float32(level / (cv2.mean(wall)[0] + 1e-6))
-        return wall + cover * (face - wall)
+        background = background * np.float32(level / (cv2.mean(background)[0] + 1e-6))
+        return background + cover * (face - background)
 
-    def expose(self, scene: Floats, rng: Generator, coarsest: float) -> Grey:
-        """Return the scene through a camera, which may blur it by up to `coarsest` pixels."""
+    def degrade(self, scene: Floats, rng: Generator, max_blur: float) -> Grey:
+        """Apply random gamma, exposure, noise and up to `max_blur` pixels of blur."""
         if rng.random() < 0.3:
-            scene = blur(scene, rng.uniform(0.3, coarsest))
+            scene = blur(scene, rng.uniform(0.3, max_blur))
         scene = cv2.pow(np.maximum(scene, 0) / (scene.max() + 1e-6), np.exp(rng.normal(0, 0.25)))
         peak = 255 * rng.uniform(0.6, 1.4) if rng.random() < 0.88 else 10 * 12 ** rng.random()
-        top, left = rng.integers(WALL, size=2)
-        grain = self.grain[top : top + scene.shape[0], left : left + scene.shape[1]]
+        top, left = rng.integers(CLUTTER_SIDE, size=2)
+        grain = self.noise[top : top + scene.shape[0], left : left + scene.shape[1]]
         noise = 0.06 * 10 ** (rng.random() ** 2) + 0.015 * peak * rng.random() ** 16
         levels = (
             scene * np.float32(peak) + grain * np.float32(noise) + np.float32(rng.uniform(-0.3, 3))
         )
-        # Real pictures are averaged down to this size, which refines their grey levels.
+        # Real pictures are averaged down to this size, so they have more than 256 grey levels.
         return np.clip(np.rint(3 * levels) / 765, 0, 1)
 
 
 def _crop(albedo: Floats, rng: Generator) -> tuple[Floats, Floats]:
-    """Return the albedo with the edges of a careless crop repeated outwards, and that crop."""
+    """Return the albedo with the edges of a random crop repeated outwards, and that crop."""
     frame = Pose(*rng.normal(0, 0.08, 2).tolist(), 1, float(rng.normal(0, rng.choice([2, 14]))))
     size = 0.72 + 0.5 * rng.random() ** 1.5
     width, height = size * rng.uniform(0.95, 1.05), size * rng.uniform(1.05, 1.25)
@@ -89,38 +91,40 @@ def _crop(albedo: Floats, rng: Generator) -> tuple[Floats, Floats]:
     return cv2.remap(albedo, *where, cv2.INTER_LINEAR), inside.astype(np.float32)
 
 
-def _wall(rng: Generator) -> Grey:
+def _clutter(rng: Generator) -> Grey:
     """Return a made-up background: blotches, heaps of shapes, shelves, gratings and writing."""
-    wall = _texture(rng)
+    background = _texture(rng)
     if rng.random() < 0.15:
-        return wall
-    canvas = np.clip(wall * rng.uniform(40, 160), 0, 255).astype(np.uint8)
-    taste = rng.dirichlet(np.full(6, 0.6))
+        return background
+    canvas = np.clip(background * rng.uniform(40, 160), 0, 255).astype(np.uint8)
+    odds = rng.dirichlet(np.full(6, 0.6))
     count = int(8 * 120 ** rng.random())
     for size in np.sort(
         np.minimum(2.5 / rng.uniform(0.0005, 1, count) ** 0.6 * rng.uniform(1, 4), 150)
     )[::-1]:
-        _scribble(canvas, rng, int(rng.choice(6, p=taste)), size)
-    wall = (canvas.astype(np.float32) + 3) / 255
+        _draw_shape(canvas, rng, int(rng.choice(6, p=odds)), size)
+    background = (canvas.astype(np.float32) + 3) / 255
     if rng.random() < 0.5:
-        where = np.indices(wall.shape, dtype=np.float32)[::-1]
+        where = np.indices(background.shape, dtype=np.float32)[::-1]
         bend, grain = rng.uniform(1, 7), rng.uniform(10, 50)
-        where += [bend * smooth_noise(rng, wall.shape, grain) for _ in "xy"]
-        wall = cv2.remap(wall, *where, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
-    if rng.random() < 0.15:  # symmetry alone must not pass for a face
-        wall[:, WALL // 2 :] = wall[:, WALL // 2 - 1 :: -1]
-    return blur(wall, rng.uniform(0.3, 1.2)) * _texture(rng) ** rng.uniform(0.1, 1)
+        where += [bend * smooth_noise(rng, background.shape, grain) for _ in "xy"]
+        background = cv2.remap(background, *where, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+    if rng.random() < 0.15:  # teaches that symmetry alone is no face
+        background[:, CLUTTER_SIDE // 2 :] = background[:, CLUTTER_SIDE // 2 - 1 :: -1]
+    return blur(background, rng.uniform(0.3, 1.2)) * _texture(rng) ** rng.uniform(0.1, 1)
 
 
 def _texture(rng: Generator) -> Floats:
     slope, finest = rng.uniform(0, 1.3), rng.integers(4)
     grains = [1, 2, 4, 8, 16, 32, 64][finest : finest + rng.integers(1, 8)]
-    noise = sum(grain**slope * smooth_noise(rng, (WALL, WALL), grain) for grain in grains)
+    noise = sum(
+        grain**slope * smooth_noise(rng, (CLUTTER_SIDE, CLUTTER_SIDE), grain) for grain in grains
+    )
     return np.exp(noise * np.float32(0.03 * 25 ** rng.random() / noise.std()))
 
 
-def _scribble(canvas: Grey, rng: Generator, kind: int, size: float) -> None:
-    at = rng.integers(WALL, size=2)
+def _draw_shape(canvas: Grey, rng: Generator, kind: int, size: float) -> None:
+    at = rng.integers(CLUTTER_SIDE, size=2)
     reach = (size * np.exp(rng.normal(0, 0.6, 2))).astype(int) + 1
     tone, smooth = int(255 * rng.random() ** 1.5), cv2.LINE_AA
     if kind == 0:
