@@ -7,7 +7,7 @@
 DATA is the folder that docs/data.md describes.
 
 The cohort is made with the features and the patterns, so refit it after either of them. Then
-check the cuts in `polarface/matching/calibration.py` with `benchmarks/decisions.py`.
+check the false-accept rates again, as docs/accuracy.md shows.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from fitting.augmenter import Augmenter
 from fitting.population import Population
 from fitting.training import export, train
 
-from polarface.methods.templates import make_template
+from polarface.methods.elastic.templates import make_template
 from polarface.networks import FITTED
 
 NETWORKS = {"detector": (detector, 8000), "aligner": (aligner, 16000), "features": (features, 5000)}
@@ -33,8 +33,8 @@ def fit(part: str, augmenter: Augmenter) -> None:
     if part == "patterns":
         np.save(FITTED / "patterns.npy", cohort.common_patterns(augmenter, rng).astype(np.float16))
     elif part == "cohort":
-        looks = cohort.cohort_looks(augmenter, np.random.default_rng(1))
-        np.save(FITTED / "cohort.npy", np.concatenate([make_template(look) for look in looks]))
+        faces = cohort.cohort_features(augmenter, np.random.default_rng(1))
+        np.save(FITTED / "cohort.npy", np.concatenate([make_template(face) for face in faces]))
     else:
         module, steps = NETWORKS[part]
         torch.manual_seed(0)

@@ -13,7 +13,7 @@ from fitting.training import ReplayBuffer, as_batch, convolutions
 from polarface.arrays import Floats
 from polarface.imaging.light import normalise_light
 from polarface.imaging.pose import Pose, Window, sample_frontal
-from polarface.methods.looks import SHAPE, SHAPE_WINDOW
+from polarface.methods.elastic.features import SHAPE, SHAPE_WINDOW
 
 PEOPLE = 32
 FACE, BLOCK, CHANNELS = SHAPE_WINDOW, SHAPE.block, SHAPE.channels

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from polarface.arrays import Floats, Grey
-from polarface.detection.finder import find_faces
+from polarface.detection.finder import DetectionSettings, find_faces
 from polarface.errors import UsageError
 from polarface.reproduction.files import named_like
 from polarface.sources.reading import Photo, read_grey
@@ -76,7 +76,7 @@ def read_yale(folder: Path, eyes_csv: Path | None = None) -> Yale:
 
 
 def _locate_eyes(path: Path) -> ArrayLike:
-    if not (faces := find_faces(Photo(path))):
+    if not (faces := find_faces(Photo(path), DetectionSettings(pretrained=False))):
         raise UsageError(f"{path}: no face found. Check the file, or give eye points with --eyes.")
     return faces[0].pose.eyes
 
