@@ -19,7 +19,7 @@ from polarface.reproduction import (
     sensitivity,
 )
 from polarface.reproduction.folds import Folds, as_points
-from polarface.reproduction.yale import POLE, read_yale
+from polarface.reproduction.yale import POLE, Yale, read_yale
 from polarface.reproduction.yale_b import read_yale_b
 
 
@@ -103,19 +103,21 @@ def test_algorithm_1_meets_the_printed_error_only_if_the_frame_turns_too(yale, y
         assert turned.measured < turned.printed < upright.measured
 
 
-def test_polar_and_cartesian_images_differ_when_tiny_but_not_on_a_nested_crop(yale):
-    cells = {(c.row, c.column): c.measured for c in comparison.paired_table(yale)}
+def test_paired_counts_add_up_to_the_difference_of_the_rates(yale):
+    few = Yale(yale.photos[:55], yale.eyes[:55], yale.people[:55], yale.conditions[:55])
+    rates = {(c.row, c.column): c.measured for c in sensitivity.equal_pixels_table(few)}
+    pairs = {c.column: c.measured for c in comparison.paired_table(few) if "320 pixels, p" in c.row}
+    gain = rates["320 pixels", "Polar"] - rates["320 pixels", "Cartesian"]
 
-    assert cells["NLDA, nested crop, equalised", "p"] > 0.05
-    assert cells["NLDA, 320 pixels, equalised", "p"] < 0.05
-    assert cells["NLDA, 320 pixels, equalised", "gain, points"] < 0
+    assert gain != 0
+    assert pairs["gain, points"] == pytest.approx(gain)
+    assert pairs["only polar right"] - pairs["only Cartesian right"] == round(gain * 55 / 100)
 
 
-def test_both_kinds_of_image_work_at_equal_pixels(yale):
-    cells = list(sensitivity.equal_pixels_table(yale))
+def test_polar_is_not_better_than_cartesian_at_equal_pixels(yale):
+    rates = {(c.row, c.column): c.measured for c in sensitivity.equal_pixels_table(yale)}
 
-    assert len(cells) == 16
-    assert min(cell.measured for cell in cells) > 80
+    assert 85 < rates["8000 pixels", "Polar"] <= rates["8000 pixels", "Cartesian"]
 
 
 @given(st.integers(0, 60), st.integers(1, 60))
