@@ -91,7 +91,8 @@ class Sets:
         return trial._replace(probes=probes)
 
     def muct(self) -> Trial:
-        return _first_enrolled(self._shots("muct/*/*.jpg"))
+        """Without number 429, who appears to be number 088 again: see docs/data.md."""
+        return _first_enrolled([s for s in self._shots("muct/*/*.jpg") if s.person != "429"])
 
     def london(self) -> Trial:
         return _first_enrolled(self._shots("london/*/*.jpg"))
