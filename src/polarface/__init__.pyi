@@ -19,6 +19,7 @@ from .matching.local import local_correlation as local_correlation
 from .methods.matcher import Matcher as Matcher
 from .recognizer import Recognizer as Recognizer
 from .recognizer.detection import detect as detect
+from .recognizer.grouping import GroupedFace as GroupedFace
 from .recognizer.results import Doubt as Doubt
 from .recognizer.results import Edit as Edit
 from .recognizer.results import EnrolledPhoto as EnrolledPhoto

@@ -15,8 +15,10 @@ from polarface.recognizer.detection import (
     detect_photo,
     no_progress,
     one_photo,
+    photo_workers,
     settings_for,
 )
+from polarface.recognizer.grouping import GroupedFace, Grouper, Item, group_items, group_photos
 from polarface.recognizer.identification import (
     check_options,
     describe_photo,
@@ -26,8 +28,10 @@ from polarface.recognizer.identification import (
 )
 from polarface.recognizer.manager import GalleryManager
 from polarface.recognizer.results import Identification, Verification
+from polarface.search.appearance import check_matcher
 from polarface.sources.folders import Sources, photos_and_count
 from polarface.sources.reading import Source
+from polarface.workers.threads import Threads
 
 
 class Recognizer(GalleryManager):
@@ -106,12 +110,54 @@ class Recognizer(GalleryManager):
     ) -> list[Identification]:
         """Return a result for each face that `detect` found, in order."""
         check_options(false_accept, top)
-        listed = list(faces) if isinstance(faces, Iterable) else [faces]
-        if not all(isinstance(face, Face) for face in listed):
-            raise UsageError("`faces` takes what `detect` returns. For photos, call `identify`.")
+        listed = _listed(faces, instead="identify")
         searcher = self.searcher(method)
         search = partial(searcher.search, top=top, false_accept=false_accept)
         return [identification(face, search(face), searcher.matcher.id) for face in listed]
+
+    def group(
+        self,
+        photos: Sources,
+        *,
+        cropped: bool = False,
+        min_face: float | None = None,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        pictures: bool = False,
+        progress: Progress = no_progress,
+    ) -> list[GroupedFace]:
+        """Group the faces in unlabelled photos by person, the largest group first.
+
+        Groups whom the gallery knows get their names. Photos without a face come last. With
+        `pictures`, each row holds its face as a JPEG that `enroll` takes.
+        """
+        grouper, matcher = self._grouper(false_accept, pictures), self.searcher().matcher
+        settings = settings_for(matcher, cropped, min_face)
+        found, count = photos_and_count(photos)
+        describe = partial(describe_photo, settings=settings, matcher=matcher)
+        with (
+            photo_workers(count, self._workers, self._scheduler, matcher) as workers,
+            Threads[Any](self._workers, count) as threads,
+        ):
+            items = threads.map(grouper.items, enumerate(workers.map(describe, found)))
+            return group_photos(progress(items, count))
+
+    def group_faces(
+        self, faces: Iterable[Face], *, false_accept: float = DEFAULT_FALSE_ACCEPT
+    ) -> list[GroupedFace]:
+        """Group faces that `detect` found. A row's `index` is its face's place among them.
+
+        Faces with the same `path` count as one photo's.
+        """
+        listed = _listed(faces, instead="group")
+        grouper, searcher = self._grouper(false_accept), self.searcher()
+        photos = {path: n for n, path in enumerate(dict.fromkeys(face.path for face in listed))}
+
+        def item(index: int) -> Item:
+            face = listed[index]
+            return grouper.item(face, searcher.describe(face), photos[face.path], index)
+
+        with Threads[int](self._workers, len(listed)) as threads:
+            return group_items(list(threads.map(item, range(len(listed)))))
 
     @staticmethod
     def verify(
@@ -157,3 +203,18 @@ class Recognizer(GalleryManager):
             scheduler=self._scheduler,
         )
         return chain.from_iterable(progress(rows, count))
+
+    def _grouper(self, false_accept: float, pictures: bool = False) -> Grouper:
+        check_options(false_accept)
+        searcher = self.searcher()
+        check_matcher(searcher.matcher)
+        has_people = self.store.exists() and searcher.consult(lambda index: len(index.gallery))
+        search = partial(searcher.search, false_accept=false_accept)
+        return Grouper(search if has_people else None, pictures)
+
+
+def _listed(faces: Face | Iterable[Face], instead: str) -> list[Face]:
+    listed = list(faces) if isinstance(faces, Iterable) else [faces]
+    if not all(isinstance(face, Face) for face in listed):
+        raise UsageError(f"`faces` takes what `detect` returns. For photos, call `{instead}`.")
+    return listed

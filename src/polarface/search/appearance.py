@@ -1,0 +1,75 @@
+"""How alike two unnamed faces are, where no gallery supplies rivals. See docs/group.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarface.arrays import Floats
+from polarface.errors import UsageError, option
+from polarface.methods.calibration import RIVALS
+from polarface.methods.elastic import ElasticMatcher
+from polarface.methods.elastic.calibration import LIGHT_WEIGHT, SIMILARITY
+from polarface.methods.elastic.features import Features
+from polarface.methods.fused import FusedFeatures, FusedMatcher
+from polarface.methods.matcher import Matcher, Templates
+
+_ELASTIC = ElasticMatcher()
+_CHANCE_MARGIN = 0.05
+"""An elastic margin adds to the cosine only beyond this, which a tenth of strangers reach."""
+_MOST_ADDED = 0.3
+"""A mask or a watermark can give strangers any margin, so the cosine has to agree."""
+
+
+@dataclass(frozen=True, eq=False)
+class Appearance:
+    """What is compared of an unnamed face, in half the memory of its description."""
+
+    embedding: Floats | None
+    code: NDArray[np.uint8]
+    template: Templates
+    features: dict[str, NDArray[np.float16]]
+    chance: float
+    """Its elastic similarity with the nearest made-up people."""
+
+    @classmethod
+    def of(cls, description: Any) -> Self:  # noqa: ANN401
+        """Take the description of a matcher that `check_matcher` accepts."""
+        is_fused = isinstance(description, FusedFeatures)
+        features: Features = description.elastic if is_fused else description
+        cohort = _ELASTIC.cohort()
+        rivals = cohort[np.argsort(-_ELASTIC.screen(features, cohort))[:RIVALS]]
+        compared = features._replace(view=features.view[:0])._asdict()
+        return cls(
+            description.embedding if is_fused else None,
+            _ELASTIC.code(features),
+            _ELASTIC.template(features),
+            {name: np.asarray(part, np.float16) for name, part in compared.items()},
+            float(_ELASTIC.compare([features], rivals)[0, :, SIMILARITY].mean()),
+        )
+
+    def likeness(self, others: Sequence["Appearance"]) -> Floats:
+        """Return a score for each other face. Strangers seldom reach 0.45, and a copy exceeds 1."""
+        probe = Features(**{name: part.astype(np.float32) for name, part in self.features.items()})
+        raw = _ELASTIC.compare([probe], np.concatenate([other.template for other in others]))[0]
+        margins = (raw[:, SIMILARITY] - self.chance) * raw[:, LIGHT_WEIGHT]
+        if self.embedding is None:
+            return 0.22 + 2 * margins  # the scale on which strangers score as they do below
+        cosines = np.array([other.embedding for other in others]) @ self.embedding
+        return cosines + np.clip(margins - _CHANCE_MARGIN, 0, _MOST_ADDED)
+
+    def key(self) -> Floats:
+        """Return a vector whose inner product with another's is a rough likeness."""
+        signs = np.unpackbits(self.code).astype(np.float32) - 0.5
+        shape = signs / np.linalg.norm(signs)
+        return shape if self.embedding is None else np.concatenate([self.embedding, 0.7 * shape])
+
+
+def check_matcher(matcher: Matcher[Any]) -> None:
+    if not isinstance(matcher, FusedMatcher | ElasticMatcher):
+        raise UsageError(
+            f"The method {matcher.id} cannot tell unnamed faces apart. "
+            f"Choose fused or elastic as {option('method')}, or leave it out."
+        )
