@@ -31,10 +31,19 @@ class Detection(NamedTuple):
         return self.confidence >= SURE
 
 
-def judge(
-    pyramid: Pyramid, rough: Pose, detector_odds: float | None, model: bytes | None
-) -> Detection:
-    """Align a proposal and weigh it. `detector_odds` is None if it was YuNet that proposed it."""
+class Proposal(NamedTuple):
+    """A rough pose, from one of the two detectors."""
+
+    pose: Pose
+    odds: float | None = None
+    """The built-in detector's."""
+    score: float = 0.0
+    """YuNet's."""
+
+
+def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detection:
+    """Align a proposal and weigh it."""
+    rough, detector_odds, first_score = proposal
     shrink = pyramid.shrink_for(rough, _ALIGNER_UNIT)
     picture = pyramid.grey(shrink)
     local, odds = align(picture, rough.resized(1 / shrink))
@@ -44,7 +53,7 @@ def judge(
     by_both = DOUBTFUL - 1
     if model is not None and (detector_odds is None or odds >= DOUBTFUL):
         step, score = yunet.confirm(model, pyramid.aligned(pose, _ALIGNER_UNIT))
-        by_both = confidence_of(score, odds)
+        by_both = _confidence(max(score, (score + 3 * first_score) / 4), odds)
         if by_both >= SURE:
             return Detection(pose if aligned else pose.then(step), by_both, aligned, True)
     built_in = odds if detector_odds is None else min(odds, (odds + detector_odds) / 2)
@@ -53,6 +62,6 @@ def judge(
     return Detection(pose, max(built_in, by_both), aligned)
 
 
-def confidence_of(yunet_score: float, aligner_odds: float) -> float:
+def _confidence(yunet_score: float, aligner_odds: float) -> float:
     """Return the confidence of both networks. The aligner only adds: it knows no turned head."""
     return SURE + _YUNET_SLOPE * (yunet_score - _YUNET_SURE) + max(aligner_odds - _ALIGNED_ODDS, 0)

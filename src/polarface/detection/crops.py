@@ -8,7 +8,7 @@ import numpy as np
 from polarface.arrays import Grey
 from polarface.detection import yunet
 from polarface.detection.aligner import align
-from polarface.detection.confidence import Detection, judge
+from polarface.detection.confidence import Detection, Proposal, judge
 from polarface.detection.face import SURE, Face, framing_of
 from polarface.detection.pyramid import Pyramid, power_of_two
 from polarface.imaging.aligned import FRAME, AlignedFace
@@ -67,5 +67,5 @@ def _by_yunet(pyramid: Pyramid, model: bytes) -> Detection | None:
     found = yunet.detect(model, lift_shadows(pyramid.reduced_rgb(reduction)), least_score=0.5)
     if not found:
         return None
-    largest = max((pose for pose, _ in found), key=lambda pose: pose.unit)
-    return judge(pyramid, largest.resized(reduction), None, model)
+    largest, score = max(found, key=lambda each: each[0].unit)
+    return judge(pyramid, Proposal(largest.resized(reduction), score=score), model)

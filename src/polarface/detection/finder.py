@@ -9,7 +9,7 @@ import numpy as np
 from polarface import models
 from polarface.detection import detector, yunet
 from polarface.detection.aligner import align
-from polarface.detection.confidence import DOUBTFUL, Detection, judge
+from polarface.detection.confidence import DOUBTFUL, Detection, Proposal, judge
 from polarface.detection.crops import cropped_face
 from polarface.detection.detector import overlap
 from polarface.detection.face import Face
@@ -21,6 +21,7 @@ from polarface.sources.reading import Photo
 
 _PROMISING_ODDS = 2.0
 """Below these odds from the built-in detector, the aligner cannot make a face sure."""
+_LEAST_YUNET_SCORE = 0.3
 _MOST_DOUBTFUL = 2
 _CLEAR_CONFIDENCE = 8.0
 _DARK_FACE, _DARK_PHOTO = 0.25, 8 / 255
@@ -75,7 +76,7 @@ class _Search:
         longest, least = max(photo.size), np.sqrt(np.prod(photo.size) / _LARGEST_SEARCH)
         if settings.min_face is None:
             built_in = max(1, min(longest / 320, 3), longest / (1500 if model else 2000))
-            pretrained = max(1, min(longest / 256, 2), longest / 1008)
+            pretrained = max(1, min(longest / 320, 15 / yunet.SMALLEST_UNIT), longest / 1210)
         else:
             built_in = settings.min_face / detector.SMALLEST_UNIT
             pretrained = settings.min_face / yunet.SMALLEST_UNIT
@@ -103,13 +104,14 @@ class _Search:
         """Search the photo after that many quarter turns counter-clockwise."""
         sure: list[Detection] = []
         doubtful: list[Detection] = []
-        for rough, odds in self._proposals(turns):
+        for proposal in self._proposals(turns):
+            rough, odds, _ = proposal
             unpromising = odds is not None and odds < _PROMISING_ODDS
             if (unpromising and (sure or turns)) or any(
                 each.aligned and overlap(rough, each.pose) for each in sure
             ):
                 continue
-            found = judge(self._pyramid, rough, odds, self._model)
+            found = judge(self._pyramid, proposal, self._model)
             if found.confidence >= DOUBTFUL:
                 (sure if found.sure else doubtful).append(found)
         if not sure:
@@ -120,15 +122,17 @@ class _Search:
             key=lambda each: -min(each.confidence, _CLEAR_CONFIDENCE) - 3 * log(each.pose.unit),
         )
 
-    def _proposals(self, turns: int) -> Iterator[tuple[Pose, float | None]]:
-        """Yield rough poses: YuNet's, and then the built-in detector's with their odds."""
+    def _proposals(self, turns: int) -> Iterator[Proposal]:
+        """Yield YuNet's, and then the built-in detector's."""
         if self._model is not None:
             rgb = self._pyramid.reduced_rgb(self._yunet_reduction)
-            for pose, _ in yunet.detect(self._model, np.rot90(lift_shadows(rgb), turns), 0.5):
-                yield _unturned(pose, turns, rgb).resized(self._yunet_reduction), None
+            turned = np.rot90(lift_shadows(rgb), turns)
+            for pose, score in yunet.detect(self._model, turned, _LEAST_YUNET_SCORE):
+                pose = _unturned(pose, turns, rgb).resized(self._yunet_reduction)
+                yield Proposal(pose, score=score)
         grey = self._pyramid.reduced_grey(self._built_in_reduction)
         for pose, odds in detector.detect(np.ascontiguousarray(np.rot90(grey, turns))):
-            yield _unturned(pose, turns, grey).resized(self._built_in_reduction), odds
+            yield Proposal(_unturned(pose, turns, grey).resized(self._built_in_reduction), odds)
 
     def _face(self, found: Detection) -> Face:
         pyramid, pose = self._pyramid, found.pose

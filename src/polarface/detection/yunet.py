@@ -13,7 +13,7 @@ from polarface.imaging.light import lift_face
 from polarface.imaging.pose import EYE_LINE, Pose, Window
 from polarface.networks import Network
 
-SMALLEST_UNIT = 7.5
+SMALLEST_UNIT = 9.0
 """The fewest pixels between the eyes at which it finds nearly every face."""
 
 _STRIDES = 8, 16, 32

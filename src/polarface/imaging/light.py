@@ -5,6 +5,8 @@ import numpy as np
 
 from polarface.arrays import Floats, Grey
 
+_SHADOW = 0.2  # lifting anything brighter costs small faces their contrast
+
 
 def log_brightness(picture: Grey) -> Floats:
     """Return the picture on a scale where light adds to the face and does not multiply it."""
@@ -63,6 +65,8 @@ def lift_shadows(rgb: Floats) -> Floats:
     """Return a picture with its dark regions brightened, so that a backlit face shows."""
     height, width = rgb.shape[:2]
     coarse = cv2.resize(rgb, (-(-width // 8), -(-height // 8)), interpolation=cv2.INTER_AREA)
-    level = _blur(np.asarray(coarse, np.float32).max(axis=2), 2.0, reach=5)
-    gain = np.maximum(0.4 / (level + 0.002), 1) ** np.float32(0.85)
+    level = _blur(np.asarray(coarse, np.float32).max(axis=2), 4.0, reach=10)
+    if level.min() >= _SHADOW:
+        return rgb
+    gain = np.maximum(_SHADOW / (level + 0.002), 1)
     return np.minimum(rgb * cv2.resize(gain, (width, height))[..., None], 1)

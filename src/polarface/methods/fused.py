@@ -58,7 +58,7 @@ class FusedMatcher(StagedMatcher[FusedFeatures]):
     @cached_property
     def version(self) -> str:  # type: ignore[override]
         hashes = "".join(digest[:8] for digest in models.SHA256.values())
-        return f"1-{hashes}-{self.elastic.version}"
+        return f"2-{hashes}-{self.elastic.version}"
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
         return FusedFeatures(self.elastic.describe(face), sface.embed(face))

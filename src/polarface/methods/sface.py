@@ -6,7 +6,6 @@ import numpy as np
 
 from polarface import models
 from polarface.arrays import Floats
-from polarface.detection import yunet
 from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.light import lift_face
 from polarface.imaging.pose import Window
@@ -21,8 +20,8 @@ def embed(face: AlignedFace) -> Floats:
     """Return the face's embedding, of length 1."""
     loaded = models.load()
     assert loaded is not None, "get_matcher checks this"
-    step, _ = yunet.confirm(loaded.detector, face)
-    view = 255 * lift_face(face.sample_rgb(_VIEW, step), face.grey)
+    view = 255 * lift_face(face.sample_rgb(_VIEW), face.grey)
+    # One face at a time: before OpenCV 5, a batch gives wrong numbers.
     embedding = _network(loaded.embedder).run(view.transpose(2, 0, 1)[None])[0].ravel()
     return embedding / np.linalg.norm(embedding)
 
