@@ -10,6 +10,8 @@ import pytest
 
 from polarface import Recognizer
 from polarface.cli import main
+from polarface.methods.registry import get_matcher
+from polarface.recognizer import manager
 
 NOBODY = 65534
 
@@ -54,6 +56,12 @@ def gallery(tmp_path):
     """Where the gallery goes, in a folder of its own."""
     (tmp_path / "safe").mkdir()
     return tmp_path / "safe/people.gallery"
+
+
+@pytest.fixture
+def built_in_method(monkeypatch):
+    """Make the elastic method the default, for tests that are not about the networks."""
+    monkeypatch.setattr(manager, "get_matcher", lambda method: get_matcher(method or "elastic"))
 
 
 @pytest.fixture

@@ -1,16 +1,19 @@
-"""Random runs of enrol, rename, remove, sync and reopen, against a plain dictionary."""
+"""Random runs of enrol, rename, move, remove, sync and reopen, against a plain dictionary."""
 
 import tempfile
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from polarface import Recognizer, UsageError
+from polarface.gallery.records import Derivation
+
+OTHER = Derivation("other-1", 8, lambda face: (b"", face.grey[100, 90:92].tobytes()))
 
 names = st.sampled_from(["ann", "bob", "Zoë"])
 loose_photos = st.integers(0, 1)  # enrolled by name, from outside the synced folder
@@ -23,10 +26,13 @@ class GalleryMachine(RuleBasedStateMachine):
         self.put, self.template_of = put, template_of
         self.scratch = tempfile.TemporaryDirectory()
         self.root = Path(self.scratch.name)
-        self.recognizer = Recognizer(self.root / "gallery", workers=1)
+        self.recognizer = Recognizer(self.root / "gallery", method="elastic", workers=1)
         self.recognizer.store.create()
         self.enrolled = {}  # photo: name
-        self.in_folder = {}  # photo: its file
+        self.ids = {}  # photo: the id that it was first given
+        self.folder = self.root / "photos"
+        self.in_folder = {}  # place: the photo there, or None for a broken file
+        self.synced = {}  # enrolled photo: its place when it was last seen
 
     def teardown(self):
         self.recognizer.close()
@@ -57,53 +63,104 @@ class GalleryMachine(RuleBasedStateMachine):
         if photo in self.enrolled:
             self.recognizer.remove(self.enrolled.pop(photo), self.put(self.root / "copy", photo))
 
+    @rule(photo=loose_photos | folder_photos, name=names)
+    def move(self, photo, name):
+        if photo in self.enrolled:
+            self.recognizer.move(self.enrolled[photo], self.ids[photo], name)
+            self.enrolled[photo] = name
+
     @rule(
-        places=st.dictionaries(st.tuples(names, st.integers(0, 1)), folder_photos, min_size=1),
+        files=st.dictionaries(
+            st.tuples(names, st.integers(0, 1)), st.none() | folder_photos, min_size=1
+        ),
         dry_run=st.booleans(),
+        force=st.booleans(),
     )
-    def rearrange_the_folder_and_sync(self, places, dry_run):
-        folder = self.root / "photos"
-        wanted = {photo: folder / name / f"{slot}.png" for (name, slot), photo in places.items()}
-        for _, path in self.in_folder.items() - wanted.items():
-            path.unlink()
-        for photo, path in wanted.items() - self.in_folder.items():
-            self.put(path, photo)
-        self.in_folder = wanted
+    def rearrange_the_folder_and_sync(self, files, dry_run, force):
+        places = {photo: place for place, photo in files.items() if photo is not None}
+        self.arrange(
+            {place: photo for place, photo in files.items() if photo is None}
+            | {place: photo for photo, place in places.items()}
+        )
+        before = {photo: name for photo, name in self.enrolled.items() if photo >= 2}
+        filed = {name for name, _ in self.in_folder}
+        after = {
+            (name, places[photo][0] if photo in places else name)
+            for photo, name in before.items()
+            if photo in places or name in filed or self.synced[photo] in self.in_folder
+        }
+        staying = min(len({old for old, _ in after}), len({new for _, new in after}))
+        sync = partial(self.recognizer.enroll, self.folder, sync=True, dry_run=dry_run, force=force)
 
-        results = self.recognizer.enroll(folder, sync=True, dry_run=dry_run)
+        if 2 * staying < len(set(before.values())) and not force:
+            with pytest.raises(UsageError, match="nothing was changed"):
+                sync()
+            return
+        refused = [each for each in sync() if each.refused]
 
-        assert not any(result.refused for result in results)
+        broken = {place for place, photo in self.in_folder.items() if photo is None}
+        assert [each.status for each in refused] == ["unreadable"] * len(broken)
         if not dry_run:
-            self.enrolled = {photo: name for photo, name in self.enrolled.items() if photo < 2}
-            self.enrolled |= {photo: path.parent.name for photo, path in wanted.items()}
+            self.follow(places, broken)
+
+    def arrange(self, files):
+        for name, slot in self.in_folder.keys() - files.keys():
+            (self.folder / name / f"{slot}.png").unlink()
+        for (name, slot), photo in files.items() - self.in_folder.items():
+            path = self.put(self.folder / name / f"{slot}.png", photo)
+            if photo is None:
+                path.write_bytes(b"half a download")
+        self.in_folder = files
+
+    def follow(self, places, broken):
+        """A photo that has left goes, unless a broken file has its place or replaces them all."""
+        left = {photo for photo in self.enrolled if photo >= 2 and photo not in places}
+        left = {photo for photo in left if self.synced[photo] not in broken}
+        self.enrolled |= {photo: name for photo, (name, _) in places.items()}
+        self.synced |= places
+        others = {name for photo, name in self.enrolled.items() if photo not in left}
+        spared = {name for name, _ in broken} - others
+        for photo in left:
+            if self.enrolled[photo] not in spared:
+                del self.enrolled[photo]
+
+    @rule()
+    def derive_for_another_matcher(self):
+        snapshot = self.recognizer.store.snapshot(OTHER)
+        faces = snapshot.faces(range(len(snapshot)))
+        assert snapshot.codes.tobytes() == b"".join(OTHER.derive(face)[1] for face in faces)
 
     @rule()
     def reopen(self):
         self.recognizer.close()
-        self.recognizer = Recognizer(self.root / "gallery", workers=1)
+        self.recognizer = Recognizer(self.root / "gallery", method="elastic", workers=1)
         self.recognizer.check()
 
     @invariant()
     def the_gallery_is_the_dictionary(self):
         assert self.recognizer.people() == Counter(self.enrolled.values())
-        assert stored(self.recognizer) == {
-            self.template_of(photo): name for photo, name in self.enrolled.items()
-        }
+        held = stored(self.recognizer)
+        assert len(held) == len(self.enrolled)
+        self.ids = {photo: self.ids[photo] for photo in self.ids.keys() & self.enrolled.keys()}
+        for photo, name in self.enrolled.items():
+            entry = held[self.template_of(photo)]
+            assert (entry.name, entry.id) == (name, self.ids.setdefault(photo, entry.id))
 
 
 def stored(recognizer):
     snapshot = recognizer.store.snapshot(recognizer.searcher().derivation)
     rows = zip(snapshot.entries(range(len(snapshot))), snapshot.codes, strict=True)
-    return {(entry.template, code.tobytes()): entry.name for entry, code in rows}
+    return {(entry.template, code.tobytes()): entry for entry, code in rows}
 
 
 def test_a_gallery_behaves_as_a_dictionary(put, picture):
     @cache
     def template_of(photo):
-        with Recognizer() as alone:
+        with Recognizer(method="elastic") as alone:
             alone.enroll(picture(photo), "anyone")
             return next(iter(stored(alone)))
 
     run_state_machine_as_test(
-        lambda: GalleryMachine(put, template_of), settings=settings(stateful_step_count=20)
+        lambda: GalleryMachine(put, template_of),
+        settings=settings(stateful_step_count=20, phases=[Phase.generate]),
     )

@@ -10,7 +10,15 @@ from pathlib import Path
 
 import pytest
 
-READERS = [("identify", "{photo}"), ("list",), ("rename", "ann", "anne"), ("remove", "ann")]
+pytestmark = pytest.mark.usefixtures("built_in_method")
+
+READERS = [
+    ("identify", "{photo}"),
+    ("list",),
+    ("rename", "ann", "anne"),
+    ("move", "ann", "{photo}", "bob"),
+    ("remove", "ann"),
+]
 
 
 @pytest.fixture(params=READERS, ids=lambda arguments: arguments[0])
@@ -88,6 +96,8 @@ def test_senseless_options(command, enrolled, gallery, folder):
     ):
         command("identify", gallery, folder, option, value).assert_stopped(words)
     command("enroll", gallery, folder, "--name", "").assert_stopped("blank")
+    command("enroll", gallery, folder, "--face", 0).assert_stopped("--face counts from 1")
+    command("enroll", gallery, folder, "--face", 1, "--sync").assert_stopped("--face", "--sync")
 
 
 def test_a_read_only_folder_can_be_searched_but_not_changed(
@@ -112,7 +122,7 @@ def test_a_full_disk_loses_nothing(enrolled, gallery, put, tmp_path):
     before, room = enrolled.photos(), gallery.stat().st_size
 
     process = start(
-        *("enroll", gallery, put(tmp_path / "dan.png", 4)),
+        *("enroll", gallery, put(tmp_path / "dan.png", 4), "--method", "elastic"),
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
 

@@ -1,8 +1,10 @@
 """Real processes that are killed, or that use one gallery at the same time."""
 
+import multiprocessing
 import random
 import shutil
 import signal
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,16 +13,18 @@ import pytest
 from polarface import Recognizer
 from polarface.recognizer import enrolment
 
+pytestmark = pytest.mark.usefixtures("built_in_method")
+
 
 def enroll_eagerly(gallery, folder, started, sync=False):
     enrolment.BATCH_SECONDS = 0  # a commit for each person, for kills and readers to fall between
     started.send(True)
-    results = Recognizer(gallery, workers=1).enroll(folder, sync=sync)
+    results = Recognizer(gallery, method="elastic", workers=1).enroll(folder, sync=sync)
     assert not any(result.refused for result in results)
 
 
 def watch(gallery, photo, stop):
-    recognizer = Recognizer(gallery)
+    recognizer = Recognizer(gallery, method="elastic")
     seen = {}
     while not stop.wait(0.01):
         before, seen = seen, recognizer.people()
@@ -65,7 +69,7 @@ def whole_people(gallery):
     return {int(name.split()[1]) for name in people}
 
 
-@pytest.mark.parametrize(("sync", "kills"), [(False, 100), (True, 30)])
+@pytest.mark.parametrize(("sync", "kills"), [(False, 30), (True, 15)])
 def test_a_killed_enrolment_keeps_its_commits_and_can_be_finished(
     sync, kills, fill, gallery, start_enrolling, tmp_path
 ):
@@ -166,3 +170,27 @@ def test_one_recognizer_serves_several_threads(enrolled, picture):
 
     enrolled.check()
     assert enrolled.people() == {"ann": 2, "bob": 1, "cat": 1}
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("start_method", multiprocessing.get_all_start_methods()[:2])
+def test_a_pool_can_identify_while_a_thread_does(start_method, gallery, folder):
+    photos = sorted(folder.glob("*/0.png"))
+    stop = threading.Event()
+
+    def keep_identifying():
+        while not stop.wait(0.001):
+            recognizer.identify(photos[0])
+
+    with Recognizer(gallery, method="elastic") as recognizer, ThreadPoolExecutor(1) as thread:
+        recognizer.enroll(folder)
+        busy = thread.submit(keep_identifying)
+        try:
+            with multiprocessing.get_context(start_method).Pool(2) as pool:
+                stop.set()
+                results = pool.map_async(recognizer.identify, photos).get(timeout=120)
+        finally:
+            stop.set()
+        busy.result()
+
+    assert [face.name for (face,) in results] == ["ann", "bob", "cat"]

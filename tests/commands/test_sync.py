@@ -7,6 +7,9 @@ from PIL import Image
 
 from polarface import Recognizer, UsageError
 from polarface.recognizer import detection, submissions
+from polarface.sources import folders
+
+pytestmark = pytest.mark.usefixtures("built_in_method")
 
 EVERYONE = {"ann": 2, "bob": 1, "cat": 1}
 
@@ -15,10 +18,10 @@ EVERYONE = {"ann": 2, "bob": 1, "cat": 1}
 def sync(enrolled, folder):
     """Sync the enrolled folder, and return the status of each photo that was not unchanged."""
 
-    def run():
+    def run(**options):
         return {
             (os.path.relpath(each.path, folder), each.status)
-            for each in enrolled.enroll(folder, sync=True)
+            for each in enrolled.enroll(folder, sync=True, **options)
             if each.status != "unchanged"
         }
 
@@ -61,11 +64,15 @@ def test_a_replaced_photo_is_noticed_even_with_its_size_and_time(sync, enrolled,
     assert [face.name for face in enrolled.identify([picture(4), picture(5)])] == [None, "dan"]
 
 
-def test_a_deleted_or_emptied_subfolder_removes_the_person(command, enrolled, gallery, folder):
+def test_a_deleted_or_emptied_subfolder_removes_the_person(
+    command, sync, enrolled, gallery, folder, put
+):
+    put(folder / "dan/0.png", 4)
+    sync()
     shutil.rmtree(folder / "bob")
     (folder / "cat/0.png").unlink()
     assert command("enroll", gallery, folder).status == 0
-    assert enrolled.people() == EVERYONE
+    assert enrolled.people() == EVERYONE | {"dan": 1}
     before = gallery.read_bytes()
 
     rehearsed = command("enroll", gallery, folder, "--sync", "--dry-run")
@@ -77,7 +84,7 @@ def test_a_deleted_or_emptied_subfolder_removes_the_person(command, enrolled, ga
         ["bob", "removed"],
         ["cat", "removed"],
     ]
-    assert enrolled.people() == {"ann": 2}
+    assert enrolled.people() == {"ann": 2, "dan": 1}
     assert b"bob/0.png" not in gallery.read_bytes()
 
 
@@ -108,14 +115,127 @@ def test_photos_from_elsewhere_are_left_alone(sync, enrolled, folder, put, pictu
     assert enrolled.people() == {"ann": 1, "bob": 1, "cat": 1, "dan": 1, "eve": 1}
 
 
-def test_a_folder_is_followed_after_it_has_moved(enrolled, folder):
+@pytest.mark.parametrize("enrolled_in_between", [False, True])
+def test_people_deleted_from_a_renamed_folder_are_removed(enrolled_in_between, enrolled, folder):
     moved = folder.rename(folder.with_name("moved"))
-    enrolled.enroll(moved, sync=True)
     shutil.rmtree(moved / "ann")
+    if enrolled_in_between:
+        enrolled.enroll(moved)
 
     enrolled.enroll(moved, sync=True)
 
-    assert enrolled.people() == {"bob": 1, "cat": 1}
+    assert [each.paths for each in enrolled.photos()] == [
+        [str(moved / name / "0.png")] for name in ("bob", "cat")
+    ]
+
+
+def test_a_deleted_folder_is_not_taken_for_one_that_got_some_of_its_photos(
+    sync, enrolled, folder, put
+):
+    inbox = folder.with_name("inbox")
+    put(inbox / "dan/0.png", 4)
+    put(inbox / "eve/0.png", 5)
+    enrolled.enroll(inbox)
+    (inbox / "dan").rename(folder / "dan")
+    shutil.rmtree(inbox)
+
+    assert sync() == set()
+    assert enrolled.people() == EVERYONE | {"dan": 1, "eve": 1}
+
+
+def only_a_cover_picture(folder):
+    shutil.rmtree(folder)
+    folder.mkdir()
+    Image.linear_gradient("L").save(folder / "folder.jpg")
+    return [folder]
+
+
+def half_copied(folder):
+    for path in folder.glob("[bc]*/*"):
+        path.unlink()
+    return [folder]
+
+
+def renamed_and_half_copied(folder):
+    return [half_copied(folder)[0].rename(folder.with_name("moved"))]
+
+
+def all_moved_a_level_down(folder):
+    folder.rename(folder.with_name("2024"))
+    folder.mkdir()
+    folder.with_name("2024").rename(folder / "2024")
+    return [folder]
+
+
+@pytest.mark.parametrize(
+    ("slip", "words", "forced"),
+    [
+        (only_a_cover_picture, "3 of the 3 people", {}),
+        (half_copied, '2 of the 3 people enrolled from it ("bob", "cat")', {"ann": 2}),
+        (renamed_and_half_copied, "2 of the 3 people", {"ann": 2}),
+        (all_moved_a_level_down, "remove or merge", {"2024": 4}),
+        (
+            lambda folder: [folder / "ann"],
+            '"ann" to "0", "1"',
+            {"0": 1, "1": 1, "bob": 1, "cat": 1},
+        ),
+        (lambda folder: [folder, "--name", "X"], "without --name", {"X": 4}),
+        (lambda folder: [folder.parent], "another rule", {"photos": 4}),
+    ],
+)
+def test_a_sync_that_looks_like_a_slip_changes_nothing_unless_forced(
+    slip, words, forced, command, enrolled, gallery, folder
+):
+    arguments = ("enroll", gallery, *slip(folder), "--sync")
+    before = gallery.read_bytes()
+
+    command(*arguments).assert_stopped(words, "--force")
+    command(*arguments, "--force", "--dry-run")
+    assert gallery.read_bytes() == before
+
+    command(*arguments, "--force")
+    assert enrolled.people() == forced
+
+
+def test_a_folder_that_was_enrolled_by_name_is_synced_by_that_name(recognizer, folder):
+    recognizer.enroll(folder / "ann", "Ann Lee")
+    for other in None, "Bob":
+        with pytest.raises(UsageError, match="with `name`"):
+            recognizer.enroll(folder / "ann", other, sync=True)
+    (folder / "ann/1.png").unlink()
+
+    recognizer.enroll(folder / "ann", "Ann Lee", sync=True)
+
+    assert recognizer.people() == {"Ann Lee": 1}
+
+
+def test_people_moved_to_a_recycle_bin_are_removed(sync, enrolled, folder):
+    (folder / "#recycle").mkdir()
+    (folder / "bob").rename(folder / "#recycle/bob")
+
+    assert sync() == {("bob/0.png", "removed")}
+    assert enrolled.people() == {"ann": 2, "cat": 1}
+
+
+def test_a_recycle_bin_that_an_earlier_version_enrolled_is_removed(sync, folder, put, monkeypatch):
+    put(folder / "#recycle/dan/0.png", 4)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(folders, "is_system_folder", lambda name: False)
+        assert sync() == {("#recycle/dan/0.png", "enrolled")}
+
+    assert sync() == {("#recycle/dan/0.png", "removed")}
+
+
+@pytest.mark.parametrize("new_photo", [False, True])
+def test_a_renamed_person_whose_files_changed_is_no_conflict(
+    new_photo, sync, enrolled, folder, picture
+):
+    shutil.rmtree(folder / "bob")
+    (folder / "robert").mkdir()
+    picture(2, int(new_photo)).save(folder / "robert/0.bmp")
+
+    assert "conflict" not in {status for _, status in sync()}
+    assert enrolled.people() == {"ann": 2, "cat": 1, "robert": 1}
 
 
 def test_nobody_is_removed_because_the_folder_is_empty_or_gone(sync, enrolled, folder):
@@ -125,7 +245,8 @@ def test_nobody_is_removed_because_the_folder_is_empty_or_gone(sync, enrolled, f
         sync()
 
     (folder / "junk.jpg").touch()
-    assert sync() == {("junk.jpg", "unreadable")}
+    with pytest.raises(UsageError, match="3 of the 3 people"):
+        sync()
 
     shutil.rmtree(folder)
     with pytest.raises(UsageError, match="no such folder"):
@@ -133,18 +254,40 @@ def test_nobody_is_removed_because_the_folder_is_empty_or_gone(sync, enrolled, f
     assert enrolled.people() == EVERYONE
 
 
-def test_a_photo_that_breaks_keeps_its_face_but_one_replaced_by_a_wall_does_not(
-    sync, enrolled, folder
+@pytest.mark.parametrize(
+    ("file", "content", "status"),
+    [
+        ("0.png", "half", "unreadable"),
+        ("0.png", "wall", "no_face"),
+        ("new.png", "half", "unreadable"),
+        ("new.png", "wall", "no_face"),
+        ("0.png", "ann", "conflict"),
+        (".0.png.icloud", "half", "unreadable"),
+    ],
+)
+def test_a_person_stays_whose_only_photo_is_replaced_by_a_bad_one(
+    file, content, status, enrolled, folder, put
 ):
-    (folder / "bob/0.png").write_bytes(b"half a download")
-    Image.linear_gradient("L").save(folder / "cat/0.png")
+    whole = (folder / "bob/0.png").read_bytes()
+    (folder / "bob/0.png").unlink()
+    if content == "half":
+        (folder / "bob" / file).write_bytes(whole[: len(whole) // 2])
+    else:
+        put(folder / "bob" / file, {"wall": None, "ann": 1}[content])
 
-    assert sync() == {
-        ("bob/0.png", "unreadable"),
-        ("cat/0.png", "no_face"),
-        ("cat/0.png", "removed"),
-    }
-    assert enrolled.people() == {"ann": 2, "bob": 1}
+    for _ in range(2):
+        (refused,) = (each for each in enrolled.enroll(folder, sync=True) if each.refused)
+        assert (refused.status, enrolled.people()) == (status, EVERYONE)
+        assert 'photo of "bob" that was enrolled earlier stays' in refused.message
+
+
+def test_a_person_with_other_photos_loses_one_to_a_wall_but_not_to_a_broken_file(sync, folder, put):
+    (folder / "ann/1.png").write_bytes(b"half a download")
+    assert sync() == {("ann/1.png", "unreadable")}
+
+    put(folder / "ann/1.png", None)
+
+    assert sync() == {("ann/1.png", "no_face"), ("ann/1.png", "removed")}
 
 
 def test_nobody_is_removed_because_a_folder_is_unreadable(

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from polarface import GalleryError, Recognizer, read_grey
+from polarface import GalleryError, Recognizer, UsageError, read_grey
 from polarface.gallery import migration
 from polarface.gallery.store import Store
+from polarface.sources.origins import digest_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -107,10 +108,50 @@ def test_a_trial_copy_does_not_migrate_the_original(copy, store):
 
 
 def test_todays_method_identifies_the_same_people(copy):
-    with Recognizer(copy) as recognizer:
+    with Recognizer(copy, method="elastic") as recognizer:
         names = [face.name for face in recognizer.identify(FIXTURES / "format-1-probes")]
         recognizer.check()
 
         assert names == ["Ann", "O'Brien", "Zoë", None]
         assert recognizer.people() == {"Ann": 2, "O'Brien": 1, "Zoë": 1}
         assert recognizer.photos("O'Brien")[0].paths == ["/photos/O'Brien/0.png"]
+
+
+def insert_origins(path, *origins):
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        connection.execute("DELETE FROM origins")
+        for face, file, folder in origins:
+            row = (face, bytes(file), digest_of(file), "", bytes(folder))
+            connection.execute("INSERT INTO origins VALUES (?, ?, ?, ?, ?)", row)
+
+
+@pytest.mark.parametrize("sync", [False, True])
+def test_the_original_photo_upgrades_a_grey_face(sync, copy, tmp_path):
+    (folder := tmp_path / "photos/O'Brien").mkdir(parents=True)
+    photo = Path(shutil.copy(FIXTURES / "format-1-probes/2.jpg", folder))
+    insert_origins(copy, (2, photo, folder.parent))
+
+    with Recognizer(copy, method="elastic") as recognizer:
+        before = recognizer.photos()
+        (first,), (second,) = (recognizer.enroll(folder.parent, sync=sync) for _ in range(2))
+
+        assert (first.status, first.upgraded, second.upgraded) == ("unchanged", True, False)
+        assert recognizer.photos() == before
+        (face,) = recognizer.detect(photo)
+        np.testing.assert_allclose(recognizer.picture(first.id).grey, face.aligned.grey, atol=1e-5)
+        assert recognizer.identify(photo)[0].name == "O'Brien"
+        recognizer.check()
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_folders_naming_rule_is_inferred(named, copy, tmp_path, put):
+    folder = tmp_path / "photos"
+    files = [put(folder / ("holiday" if named else "Ann") / f"{n}.png", 1, n) for n in (0, 1)]
+    insert_origins(copy, *((face, file, folder) for face, file in enumerate(files)))
+    right, wrong = ("Ann", None) if named else (None, "X")
+
+    with Recognizer(copy, method="elastic") as recognizer:
+        with pytest.raises(UsageError, match="with `name`" if named else "without `name`"):
+            recognizer.enroll(folder, wrong, sync=True)
+
+        assert not any(each.refused for each in recognizer.enroll(folder, right, sync=True))

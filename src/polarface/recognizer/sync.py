@@ -55,8 +55,12 @@ class Sync:
     def finish(self, outcomes: list[Outcome]) -> list[Enrolment]:
         """Remove what has left the folders, and return a result for each photo and removal."""
         refused = [each for each in outcomes if each.enrolment.refused]
+        broken = {
+            each.submission.origin.path for each in refused if each.enrolment.status == "unreadable"
+        }
+        deleted = {(path, digest) for path, digest in self._plan.deleted if path not in broken}
         with self._store.editing() as editor:
-            orphans = self._forget_deleted_files(editor)
+            orphans = self._forget_files(deleted, editor)
             spared = _spared(orphans, refused, editor)
             removed = [face for face in orphans if face.name not in spared]
             editor.drop(*removed)
@@ -65,14 +69,14 @@ class Sync:
             Enrolment(face.origins[0].path, face.name, "removed", id=face.id) for face in removed
         ]
 
-    def _forget_deleted_files(self, editor: Editor) -> list[StoredFace]:
+    def _forget_files(self, deleted: set[tuple[str, bytes]], editor: Editor) -> list[StoredFace]:
         """Forget the files of faces that have others, and return the faces that have none."""
         orphans = []
         for planned in self._plan.faces:
-            if any(origin.key in self._plan.deleted for origin in planned.origins) and (
+            if any(origin.key in deleted for origin in planned.origins) and (
                 face := editor.face_by_id(planned.id)
             ):
-                if others := [each for each in face.origins if each.key not in self._plan.deleted]:
+                if others := [each for each in face.origins if each.key not in deleted]:
                     editor.set_origins(face, others)
                 else:
                     orphans.append(face)
