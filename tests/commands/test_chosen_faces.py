@@ -78,6 +78,15 @@ def test_a_chosen_face_follows_its_persons_subfolder(enrol_both, enrolled, folde
     assert enrolled.people().keys() == {"ann", "bob", "cat", "daniel"}
 
 
+def test_chosen_faces_keep_their_own_files_when_the_folder_is_renamed(enrol_both, enrolled, folder):
+    enrol_both(folder / "dan/team.png", folder / "eve/team.png")
+    moved = folder.rename(folder.with_name("moved"))
+
+    assert {each.status for each in enrolled.enroll(moved)} == {"unchanged"}
+    for name in "dan", "eve":
+        assert enrolled.photos(name)[0].paths == [str(moved / name / "team.png")]
+
+
 def test_a_detected_face_can_be_enrolled(enrolled, picture):
     (face,) = enrolled.detect(picture(4))
 

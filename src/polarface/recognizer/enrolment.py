@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from math import dist
 from typing import Any, NamedTuple
 
 from polarface.detection.face import Face
@@ -113,16 +114,18 @@ class Enroller:
     def _write(self, arrival: Arrival, doubt: Refusal | None, editor: Editor) -> list[Enrolment]:
         """Decide under the write lock: another process may have acted since the look-up."""
         _, submission, prepared = arrival
-        photo, name, origin, _, refusal = submission
-        if refusal is None and (held := held_faces(origin, editor)):
-            return [self._keep(face, arrival, editor) for face in held]
+        photo, name, origin, earlier, refusal = submission
+        held = [face for each in earlier if (face := editor.face_by_id(each.id))]
+        if refusal is None and (faces := held or held_faces(origin, editor)):
+            return [self._keep(face, arrival, editor) for face in faces]
         if prepared is None:
             message = f"{photo.label}: another program removed it meanwhile. Enrol it again."
             prepared = Refusal("conflict", message)
         if isinstance(prepared, Refusal):
             return [Enrolment(photo.label, name, *prepared)]
         origin = origin._replace(box=prepared.box)
-        if face := editor.face_with(prepared.record.digest) or _same_face(origin, editor):
+        same_pixels = editor.face_with(prepared.record.digest)
+        if face := same_pixels or _same_face(origin.digest, prepared.box, editor):
             return [self._attach(face, submission, origin, editor)]
         if doubt:
             return [Enrolment(photo.label, name, *doubt)]
@@ -144,7 +147,7 @@ class Enroller:
             face = editor.replace_picture(face, prepared.record)
             result = self._attach(face, submission, origin._replace(box=prepared.box), editor)
             return replace(result, upgraded=True)
-        box = next(other.box for other in face.origins if other.digest == origin.digest)
+        box = next((other.box for other in face.origins if other.digest == origin.digest), None)
         return self._attach(face, submission, origin._replace(box=box), editor)
 
     def _attach(
@@ -173,19 +176,15 @@ def _newcomers(batch: list[Arrival]) -> list[Newcomer]:
     ]
 
 
-def _same_face(origin: Origin, editor: Editor) -> StoredFace | None:
+def _same_face(digest: bytes, box: tuple[int, ...], editor: Editor) -> StoredFace | None:
     """Return the face that was enrolled from this place in this photo, by any detector."""
-    assert origin.box is not None
-    x, y, width, height = origin.box
-    for face in editor.faces_from(origin.digest):
+    x, y, width, height = box
+    for face in editor.faces_from(digest):
         for other in face.origins:
-            if other.digest == origin.digest and other.box:
-                left, top, other_width, other_height = other.box
-                apart = (
-                    left + other_width / 2 - x - width / 2,
-                    top + other_height / 2 - y - height / 2,
-                )
-                if max(map(abs, apart)) < min(width, other_width) / 4:
+            if other.digest == digest and other.box:
+                left, top, across, down = other.box
+                apart = dist((x + width / 2, y + height / 2), (left + across / 2, top + down / 2))
+                if apart < min(width, across) / 4:
                     return face
     return None
 

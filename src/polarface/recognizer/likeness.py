@@ -10,7 +10,7 @@ from polarface.search.index import Index, open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.workers.forks import no_fork
 
-CLEARLY_SAME = 1e-5
+CLEARLY_SAME = 1e-4
 """The false-accept rate at which a match is beyond doubt."""
 POSSIBLY_SAME = 0.9
 """The rate at which a face that does not match is probably someone else's."""

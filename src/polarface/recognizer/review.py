@@ -32,7 +32,9 @@ class Reviewer:
             pictures = list(map(catalogue.picture, faces))
         probes = [Probe.of(name, picture, self._matcher) for picture in pictures]
         groups = group_by_person(probes, self._matcher)
-        doubts = [_outlier(faces[position]) for group in groups[1:] for position in group]
+        # The built-in method often misses one person's photos, so it needs the rest to agree.
+        telling = self._matcher.pretrained or (len(groups) == 2 and len(groups[0]) > 1)
+        doubts = [_outlier(faces[each]) for group in groups[1:] for each in group if telling]
         for face, probe in zip(faces, probes, strict=True):
             others = self._searcher.consult(partial(self._look_alikes, probe))
             doubts += [_look_alike(face, other) for other in others]
@@ -57,7 +59,7 @@ class Reviewer:
 
 
 def once_for_each_pair(doubts: list[Doubt]) -> list[Doubt]:
-    """Keep one doubt for each two names, and for choice about a photo that is also an outlier."""
+    """Keep one doubt for each two names, by preference about a photo that is an outlier too."""
     outliers = [doubt for doubt in doubts if doubt.kind == "outlier"]
     odd = {doubt.id for doubt in outliers}
     pairs: dict[frozenset[str | None], Doubt] = {}

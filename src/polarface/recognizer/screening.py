@@ -52,6 +52,7 @@ class Screener:
         for name, own in by_name.items():
             groups = group_by_person([each.face for each in own], self._matcher)
             self._support |= {own[each].position: len(group) for group in groups for each in group}
+            # The built-in method cannot tell several people from one on several days.
             if self._matcher.pretrained and are_several_people(groups):
                 self._mixed.setdefault(name, len(groups))
             elif len(groups) > 1:

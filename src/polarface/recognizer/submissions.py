@@ -1,6 +1,7 @@
 """What can be known of a photo without decoding it: its name, its content, its enrolled faces."""
 
 import os
+from pathlib import Path
 from typing import NamedTuple
 
 from polarface.errors import PhotoError
@@ -59,8 +60,9 @@ def held_faces(origin: Origin, catalogue: Catalogue) -> tuple[StoredFace, ...]:
     main = [face for face, other in found if other.number is None]
     chosen = [(face, other) for face, other in found if other.number and origin.folder]
     here = [face for face, other in chosen if other.path == origin.path]
-    moved_here = [face for face, other in chosen if is_gone(other)]
-    return tuple(dict.fromkeys(main + (here or moved_here)))
+    moved = [(face, Path(other.path).parts[-2:]) for face, other in chosen if is_gone(other)]
+    with_its_folder = [face for face, place in moved if place == Path(origin.path).parts[-2:]]
+    return tuple(dict.fromkeys(main + (here or with_its_folder or [face for face, _ in moved])))
 
 
 def choice_of(face: StoredFace, origin: Origin) -> Origin | None:
