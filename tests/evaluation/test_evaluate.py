@@ -3,57 +3,131 @@ import io
 import json
 import os
 import shutil
+import sys
 from collections import Counter
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from polarface import Recognizer, evaluate
+from polarface import Matcher, ModelsWarning, Recognizer, UsageError, evaluate, models
 from polarface.cli import main
 from polarface.evaluation import samples
-from polarface.recognizer.preparing import DERIVATION
-from polarface.search.search import METHODS
+from polarface.methods.elastic import ElasticMatcher
+from polarface.methods.registry import METHODS
 
 
-def test_each_search_is_what_identify_gives_on_that_gallery(album):
-    evaluation = evaluate(album, methods=METHODS, folds=3, workers=1)
-    photos = evaluation.photos
+class Thumbnails(Matcher):
+    id = "thumbnails"
 
-    for row in 0, -1:
-        with Recognizer(workers=1) as real:
-            enrolled = evaluation.attempts["elastic"][row].enrolled
-            for each in enrolled:
-                real.enroll(photos[each].photo.label, photos[each].name)
-            in_memory = samples.SampleGallery(("", evaluation.samples[each]) for each in enrolled)
-            assert in_memory.codes.tolist() == real.store.snapshot(DERIVATION).codes.tolist()
-            for method, attempts in evaluation.attempts.items():
-                attempt = attempts[row]
-                (result,) = real.identify(photos[attempt.photo].photo.label, method=method, top=9)
-                assert (attempt.name in real.people()) == attempt.known == (row == 0)
-                assert (attempt.status, attempt.leader) == (
-                    result.status,
-                    result.candidates[0].name,
-                )
-                assert attempt.scores == pytest.approx([each.score for each in result.candidates])
+    def describe(self, face):
+        small = face.crop[::8, ::8].ravel()
+        return (small - small.mean()) / np.linalg.norm(small - small.mean())
+
+    def compare(self, probes, templates):
+        return np.stack(probes) @ templates.T
 
 
-def test_each_photo_is_examined_and_derived_once(album, monkeypatch):
+@pytest.mark.parametrize("method", [*METHODS, Thumbnails()], ids=[*METHODS, "own"])
+def test_each_search_is_what_identify_gives_on_that_gallery(album, method, request):
+    if method == "fused":
+        request.getfixturevalue("pretrained")
+    evaluation = evaluate(album, methods=method, workers=1)
+    (attempts,) = evaluation.attempts.values()
+    paths = [each.photo.label for each in evaluation.photos]
+
+    for attempt in attempts[0], attempts[-1]:
+        with Recognizer(method=method, workers=1) as real:
+            for row in attempt.enrolled:
+                real.enroll(paths[row], evaluation.photos[row].name)
+            (result,) = real.identify(paths[attempt.photo], top=9)
+            assert (attempt.name in real.people()) == attempt.known == (attempt is attempts[0])
+        assert (attempt.status, attempt.leader) == (result.status, result.candidates[0].name)
+        assert attempt.scores == pytest.approx([each.score for each in result.candidates], abs=1e-5)
+
+
+def test_each_photo_is_detected_once_and_described_once_a_method(album, monkeypatch):
     calls = Counter()
 
-    def count(name, function):
-        def counted(*arguments, **options):
-            calls[name] += 1
-            return function(*arguments, **options)
+    def count(owner, name):
+        function = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *given: calls.update([owner]) or function(*given))
 
-        monkeypatch.setattr(samples, name, counted)
+    count(samples, "detect_photo")
+    count(Thumbnails, "describe")
+    count(ElasticMatcher, "describe")
 
-    count("examine", samples.examine)
-    count("make_record", samples.make_record)
+    methods = ["elastic", Thumbnails()]
+    evaluation = evaluate(album, split="leave-one-out", methods=methods, workers=1)
 
-    evaluation = evaluate(album, split="leave-one-out", methods=METHODS[:2], workers=1)
-
-    assert calls == {"examine": 12, "make_record": 12}
+    assert calls == {samples: 12, Thumbnails: 12, ElasticMatcher: 12}
     assert [(each.probes, each.strangers) for each in evaluation.figures.values()] == [(12, 12)] * 2
+
+
+def test_the_default_method_is_shown_beside_the_built_in_one(album, pretrained):
+    figures = evaluate(album, workers=1).figures
+
+    assert list(figures) == ["fused", "elastic"]
+    assert figures["fused"].rank1 > 0.8
+
+
+def test_without_the_models_the_built_in_method_is_evaluated_alone(album, without_models):
+    models.reset_warning()
+    with pytest.warns(ModelsWarning):
+        assert list(evaluate(album, workers=1).figures) == ["elastic"]
+
+
+def test_a_group_photo_is_refused_as_enroll_refuses_it_but_may_be_a_probe(album, picture):
+    for name, person, seed in ("ann/0.png", 1, 0), ("bob/1.png", 2, 1):
+        Image.fromarray(np.hstack([picture(person, seed), picture(9)])).save(album / name)
+    with Recognizer(method="elastic") as real:
+        (refusal,) = real.enroll(album / "ann/0.png")
+
+    evaluation = evaluate(album, methods="elastic", workers=1)
+
+    (failure,) = evaluation.failures
+    assert (failure.path, failure.status) == (refusal.path, "several_faces")
+    assert failure.status == refusal.status
+    by_name = evaluation.breakdown("Name")
+    assert (by_name["ann"]["elastic"].rank1, by_name["bob"]["elastic"].failed) == (0, 0)
+
+
+def test_the_suggested_rate_is_the_highest_that_names_one_stranger_in_a_hundred(tmp_path, put):
+    class Random(Thumbnails):
+        def describe(self, face):
+            return np.random.default_rng(int(1e4 * face.grey.sum())).normal(size=8)
+
+    rng = np.random.default_rng(0)
+    with Image.open(put(tmp_path / "face.png", 1)) as whole:
+        face = np.asarray(whole.convert("L").resize((80, 60)))[5:55, 18:62]
+    for row in range(112):
+        (tmp_path / f"all/{row % 12}").mkdir(parents=True, exist_ok=True)
+        noisy = (face + rng.integers(3, size=face.shape)).clip(0, 255).astype("u1")
+        Image.fromarray(noisy).save(tmp_path / f"all/{row % 12}/{row}.png")
+
+    def figures(rate):
+        found = evaluate(tmp_path / "all", methods=Random(), cropped=True, false_accept=rate)
+        return found.figures["thumbnails"]
+
+    first = figures(0.5)
+    rate = first.false_accept_for_1_percent
+
+    assert first.strangers == 100
+    assert figures(rate).strangers_named <= 0.01 < figures(1.11 * rate).strangers_named
+
+
+def test_methods_that_share_a_name_need_a_dict(album):
+    with pytest.raises(UsageError, match="Two methods are called thumbnails"):
+        evaluate(album, methods=[Thumbnails(), Thumbnails()])
+    with pytest.raises(UsageError, match="`folds` must be a whole number"):
+        evaluate(album, folds=2.5, methods="pca")
+
+    evaluation = evaluate(album, methods={"<b>$x^$": Thumbnails(), "b": Thumbnails()}, workers=1)
+    evaluation.save_html(album / "report.html")
+
+    assert list(evaluation.figures) == ["<b>$x^$", "b"]
+    assert "mistakes of <b>$x^$" in Page(album / "report.html").text
 
 
 def test_a_photo_without_a_face_is_a_miss_and_proves_nothing_about_strangers(album, put):
@@ -61,12 +135,12 @@ def test_a_photo_without_a_face_is_a_miss_and_proves_nothing_about_strangers(alb
     (album / "ann/4.png").touch()
     put(album / "bob/0.png", None, seed=1)  # so Bob is never enrolled
 
-    evaluation = evaluate(album, by="name", workers=1)
+    evaluation = evaluate(album, methods="elastic", by="name", workers=1)
 
     figures = evaluation.figures["elastic"]
     assert (figures.probes, figures.failed, figures.strangers) == (10, 2, 8)
     assert figures.rank1 == figures.cmc[-1] == figures.open_set.true[-1] == 0.6
-    assert figures.dir_at_fpir[0.01] is None
+    assert figures.dir_at_fpir[0.01] is figures.false_accept_for_1_percent is None
     by_name = {name: each["elastic"].rank1 for name, each in evaluation.breakdown("name").items()}
     assert by_name == {"ann": 0.5, "bob": 0, "cat": 1, "dan": 1}
     assert [(each.name, each.status, each.to_enrol) for each in evaluation.failures] == [
@@ -82,7 +156,7 @@ def test_given_probes_may_hold_strangers_and_copies_do_not_count(album, put, tmp
     put(door / "eve/new.png", 9)
     copy = shutil.copy(album / "ann/0.png", door / "ann/copy.png")
 
-    evaluation = evaluate(album, probes=door, workers=1)
+    evaluation = evaluate(album, probes=door, methods="elastic", workers=1)
 
     searched = Counter((each.name, each.known) for each in evaluation.attempts["elastic"])
     assert searched == {("ann", True): 1, ("ann", False): 1, ("eve", False): 1}
@@ -122,7 +196,7 @@ def test_the_command_writes_private_reports_in_which_text_stays_text(album, caps
     with (album / "labels.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("path", "name", "<u>"), *rows[:1], *rows[2:], rows[1]])
     (album / "out.json").touch(0o644)
-    by = ["--by", "name", "<U>"]
+    by = ["--by", "name", "<U>", "--method", "elastic"]
 
     status = main(["evaluate", "labels.csv", *by, "--html", "out.html", "--json", "out.json"])
     table, messages = capsys.readouterr()
@@ -154,6 +228,9 @@ def test_the_command_writes_private_reports_in_which_text_stays_text(album, caps
         ("album --split halves", "Choose from: one-photo"),
         ("album --folds 1", "at least 2"),
         ("album --by camera", "no column 'camera'"),
+        ("album --min-face 1", "--min-face is in pixels"),
+        ("album --method no_such_module:model", "No module named"),
+        ("album --method json:dumps", "There is no method"),
         ("album --method eigenfaces", "no method 'eigenfaces'"),
         ("album/ann --probes album/bob/0.png", "not UTF-8"),
         ("three --method polar-lda", "left out to be strangers: polar-lda"),
@@ -165,9 +242,10 @@ def test_a_bad_request_ends_in_one_line_before_any_work(
     album, capsys, monkeypatch, arguments, cause
 ):
     monkeypatch.chdir(album.parent)
-    monkeypatch.delattr(samples, "examine")
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    monkeypatch.delattr(samples, "detect_photo")
     shutil.copytree(album, "three", ignore=shutil.ignore_patterns("dan"))
 
     assert main(["evaluate", *arguments.split()]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
+    (line,) = (each for each in capsys.readouterr().err.splitlines() if "MODELS" not in each)
     assert cause in line

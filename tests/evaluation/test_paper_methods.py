@@ -1,23 +1,28 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 import pytest
 
 from polarface import Recognizer, UsageError
-from polarface.evaluation.samples import SampleGallery, take_samples
+from polarface.detection.finder import DetectionSettings
 from polarface.matching import subspace
-from polarface.search import paper_methods
-from polarface.search.search import METHODS, search
+from polarface.methods import papers
+from polarface.methods.registry import METHODS
+from polarface.recognizer.detection import detect_photo
+from polarface.search.index import open_index
+from polarface.search.memory import Member, MemoryGallery
 from polarface.sources.folders import find_photos
 
-PAPERS = [method for method in METHODS if method != "elastic"]
+PAPERS = ["local-correlation", "polar-lda", "polar-nlda"]
+BASELINES = ["pca", "modular-pca"]
 
 
 @pytest.fixture
 def recognizer(album):
-    with Recognizer(workers=1) as recognizer:
+    with Recognizer(method="elastic", workers=1) as recognizer:
         recognizer.enroll(album)
         yield recognizer
 
@@ -36,7 +41,7 @@ def test_a_method_names_the_enrolled_and_nobody_else(recognizer, album, put, met
 
 
 def test_one_person_is_enough_for_correlation_and_lda_says_what_it_needs(album):
-    with Recognizer(workers=1) as alone:
+    with Recognizer(method="elastic", workers=1) as alone:
         alone.enroll(album / "ann/0.png", "ann")
 
         results = alone.identify([album / "ann/0.png", album / "bob"], method="local-correlation")
@@ -47,7 +52,7 @@ def test_one_person_is_enough_for_correlation_and_lda_says_what_it_needs(album):
 
 
 def test_a_gallery_past_the_limit_is_refused_unread(recognizer, album, monkeypatch):
-    monkeypatch.setattr(paper_methods, "MOST_PHOTOS", 11)
+    monkeypatch.setattr(papers.POLAR_NLDA, "most_photos", 11)
     monkeypatch.delattr("polarface.gallery.snapshot.Snapshot.faces")
 
     with pytest.raises(UsageError, match="at most 11 photos, and this one has 12"):
@@ -72,15 +77,15 @@ def test_threads_share_one_fit_until_the_gallery_changes(recognizer, album, monk
 def test_the_methods_load_no_heavy_library(album):
     script = f"""if True:
         import sys, polarface
-        recognizer = polarface.Recognizer(workers=1)
+        recognizer = polarface.Recognizer(method="elastic", workers=1)
         recognizer.enroll(sys.argv[1])
-        for method in {PAPERS}:
+        for method in {PAPERS + BASELINES}:
             recognizer.identify(sys.argv[1] + "/ann/0.png", method=method)
         print(*sys.modules)"""
 
     loaded = subprocess.check_output([sys.executable, "-c", script, album], text=True).split()
 
-    assert paper_methods.__name__ in loaded
+    assert papers.__name__ in loaded
     assert not {"matplotlib", "scipy", "sklearn"} & set(loaded)
 
 
@@ -88,26 +93,24 @@ def test_the_methods_load_no_heavy_library(album):
 def real(shared):
     """ORL's people, of whom the first ten can be enrolled, and strangers from elsewhere."""
     photos = find_photos(shared / "data/orl") + find_photos(shared / "data/strangers")[:300]
-    settings = {"cropped": True, "workers": 1, "scheduler": None, "progress": lambda each, _: each}
-    samples = take_samples(photos, [row < 100 for row in range(len(photos))], **settings)
-    return [(photo.person, sample) for photo, sample in zip(photos, samples, strict=True)]
+    found = (detect_photo(photo, DetectionSettings(cropped=True)).largest for photo in photos)
+    return [(photo.person, face) for photo, face in zip(photos, found, strict=True)]
 
 
 @pytest.mark.parametrize(
     ("method", "people"),
-    [("local-correlation", 1), *((method, people) for method in PAPERS for people in (3, 10))],
+    [("local-correlation", 1), *product(PAPERS + BASELINES, (3, 10))],
 )
 def test_real_strangers_are_named_no_more_often_than_asked(real, method, people):
-    gallery = SampleGallery(real[: 10 * people : 2])
+    enrolled = [Member(name, face.aligned) for name, face in real[: 10 * people : 2]]
+    index = open_index(MemoryGallery(enrolled), METHODS[method])
 
     def share_named(probes, rate):
-        verdicts = [
-            search(gallery, each.face, method=method, false_accept=rate) for _, each in probes
-        ]
+        verdicts = [index.search(face, false_accept=rate) for _, face in probes if face]
         return np.mean([verdict.status == "match" for verdict in verdicts])
 
     for others in real[100:400], real[400:]:
         assert share_named(others, 0.01) <= 0.01
     assert share_named(real[100::3], 0.1) <= 0.1
-    if people == 10:
+    if people == 10 and method in PAPERS:
         assert share_named(real[1:100:2], 0.1) > share_named(real[1:100:2], 0.01) > 0.1

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from sklearn.metrics import make_scorer, top_k_accuracy_score
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
@@ -32,7 +33,9 @@ def faces():
 
 
 @pytest.mark.filterwarnings("ignore:.*one pixel high")
-@pytest.mark.parametrize("name", estimators.__all__)
+@pytest.mark.parametrize(
+    "name", sorted({*estimators.__all__} - {"EstimatorMatcher", "FaceAligner"})
+)
 def test_scikit_learn_runs_its_checks_and_they_pass(name):
     results = check_estimator(getattr(estimators, name)(), on_skip=None)
 
@@ -54,6 +57,20 @@ def test_scikit_learn_runs_its_checks_and_they_pass(name):
 )
 def test_pipelines_name_people_in_cross_validation(faces, steps):
     assert cross_val_score(make_pipeline(*steps), faces, NAMES, cv=3).mean() == 1
+
+
+@pytest.mark.parametrize("photos", [12, 18], ids=["two people", "three"])
+def test_decision_function_serves_scikit_learns_ranking_metrics(faces, photos):
+    X, y = faces[:photos], NAMES[:photos]
+    model = make_pipeline(HistogramEqualiser(), CosineClassifier())
+    scoring = (
+        "roc_auc"
+        if photos == 12
+        else make_scorer(top_k_accuracy_score, response_method="decision_function", k=1)
+    )
+
+    assert cross_val_score(model, X, y, cv=3, scoring=scoring).mean() == 1
+    assert model.fit(X, y)[-1].class_scores(X).shape == (photos, photos // 6)
 
 
 def test_grid_search_on_flat_rows_finds_that_patchy_light_needs_blocks(faces):

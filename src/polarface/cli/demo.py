@@ -9,7 +9,8 @@ from polarface.cli.output import add_format_option, say, write_rows
 
 _DEMO = """\
 Enrol five made-up people from one photo each, then identify them and a stranger under hard side
-light, tilt and scale. Needs no data. The faces are synthetic, and easier than real ones.
+light, tilt and scale. Needs no data and no download.
+The faces are synthetic, and easier than real ones.
 
 Writes the photos, the gallery and a contact sheet. Exits with 1 if any answer is wrong."""
 
@@ -32,9 +33,9 @@ def register(commands: options.Commands) -> None:
 def demo(arguments: argparse.Namespace) -> int:
     from polarface.drawing.demo import run_demo
 
-    trials, sheet = run_demo(arguments.out)
-    rows = ({**asdict(trial.result), "right": trial.right} for trial in trials)
+    probes, sheet = run_demo(arguments.out)
+    rows = ({**asdict(probe.result), "right": probe.right} for probe in probes)
     write_rows(rows, ("path", "status", "name", "score", "right"), arguments.format)
-    right = sum(trial.right for trial in trials)
-    say(f"{right} of {len(trials)} synthetic photos got the right answer. See them in {sheet}")
-    return 0 if right == len(trials) else 1
+    right = sum(probe.right for probe in probes)
+    say(f"{right} of {len(probes)} synthetic photos got the right answer. See them in {sheet}")
+    return 0 if right == len(probes) else 1

@@ -1,11 +1,15 @@
 """``polarface evaluate``."""
 
 import argparse
+import sys
+from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polarface.cli import options
 from polarface.cli.output import Row, add_format_option, counted, progress, say, write_rows
+from polarface.errors import UsageError
 
 if TYPE_CHECKING:
     from polarface.evaluation.figures import Figures
@@ -17,10 +21,11 @@ Measure how well the methods do on your own labelled photos.
 PHOTOS is a folder as enroll takes it, or a CSV with the columns path and name.
 Some photos are enrolled, in memory, and the rest are searched for: once with
 their person in the gallery, and once as a stranger. A photo in which no face is
-found counts as a miss. Exits with 1 if any file was unreadable."""
+found counts as a miss. The last column is the --false-accept that would name at
+most 1% of your strangers. Exits with 1 if any file was unreadable."""
 
 _SETTINGS = (
-    *("probes", "split", "folds", "seed", "methods", "by"),
+    *("probes", "split", "folds", "seed", "by"),
     *("cropped", "min_face", "false_accept", "workers", "scheduler"),
 )
 
@@ -33,7 +38,8 @@ def register(commands: options.Commands) -> None:
         _DESCRIPTION,
         "photos/ --html report.html",
         "badges/ --probes door/",
-        "labels.csv --folds 5 --method elastic polar-nlda --by camera",
+        "labels.csv --folds 5 --method fused polar-nlda --by camera",
+        "photos/ --folds 5 --method pca my_module:pipeline",
     )
     add = parser.add_argument
     add("photos", metavar="PHOTOS", help="a folder with a subfolder a person, or a labels CSV")
@@ -52,7 +58,8 @@ def register(commands: options.Commands) -> None:
         metavar="M",
         nargs="+",
         action="extend",
-        help="any of elastic (the default), local-correlation, polar-lda and polar-nlda",
+        help="any of fused and elastic (by default, both), local-correlation, polar-lda, "
+        "polar-nlda, pca, modular-pca, and MODULE:NAME for a Matcher or scikit-learn classifier",
     )
     add(
         "--by",
@@ -81,9 +88,11 @@ def run(arguments: argparse.Namespace) -> int:
             if path is not None:
                 check_destination(path, suffixes)
         settings = options.given(arguments, *_SETTINGS)
+        if arguments.methods:
+            settings["methods"] = {name: _imported(name) for name in arguments.methods}
         evaluation = evaluate(arguments.photos, progress=progress, **settings)
 
-    _say_what_was_measured(evaluation, arguments.format)
+    _say_summary(evaluation, arguments.format)
     try:
         if arguments.json:
             evaluation.save_json(arguments.json)
@@ -95,19 +104,39 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if any(each.status == "unreadable" for each in evaluation.failures) else 0
 
 
-def _say_what_was_measured(evaluation: "Evaluation", form: str) -> None:
+def _imported(method: str) -> object:
+    """Return the object that MODULE:NAME stands for. Any other text is a built-in method's name."""
+    from pkgutil import resolve_name
+
+    if ":" not in method:
+        return method
+    sys.path.append(str(Path.cwd()))
+    try:
+        found = resolve_name(method)
+        return found() if isinstance(found, type) else found
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"{method}: {error}. Name an object in a module that is installed or in this folder."
+        ) from error
+
+
+def _say_summary(evaluation: "Evaluation", form: str) -> None:
     for failure in evaluation.failures:
         if failure.status == "unreadable":
             say(failure.message)
     if copies := evaluation.copies:
         left_out = counted(len(copies), "exact copy", "exact copies")
         say(f"Left out {left_out}, such as {copies[0][0]} (of {copies[0][1]}).")
-    if unenrolled := [each.path for each in evaluation.failures if each.to_enrol]:
-        faceless = counted(len(unenrolled), "photo")
-        say(f"Found no face to enrol in {faceless}, such as {unenrolled[0]}.")
+    refused: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for failure in evaluation.failures:
+        if failure.to_enrol and failure.status != "unreadable":
+            refused[failure.status, ", ".join(failure.methods)].append(failure.path)
+    for (status, methods), paths in refused.items():
+        unenrolled = counted(len(paths), "photo")
+        say(f"Could not enrol {unenrolled} ({status}, under {methods}), such as {paths[0]}.")
     people = counted(evaluation.people, "person", "people")
     photos = counted(len(evaluation.photos), "photo")
-    unit = " Rates are in per cent." if form == "table" else ""
+    unit = " Shares are in per cent." if form == "table" else ""
     say(f"{photos} of {people}, split {evaluation.split}.{unit}")
 
 

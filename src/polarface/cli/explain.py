@@ -6,13 +6,20 @@ from pathlib import Path
 
 from polarface.cli import options
 from polarface.cli.output import add_format_option, say, write_rows
+from polarface.cli.stdin import with_stdin
 
 _DESCRIPTION = """\
 Draw why a face was named, or was not.
 
 The picture shows the face that was found, its pole and axis, its polar image
-before and after symmetry, and each block's correlation with the best match and
-the runner-up."""
+before and after symmetry, and the evidence for the best match and the
+runner-up: their scores against the threshold, the embeddings' cosine, and each
+block's correlation."""
+
+_COLUMNS = (
+    *("path", "status", "name", "score", "faces", "picture"),
+    *("face", "method", "threshold", "cosine", "correlation"),
+)
 
 
 def register(commands: options.Commands) -> None:
@@ -25,7 +32,7 @@ def register(commands: options.Commands) -> None:
         "staff.gallery team.jpg --face 2 --output why.png",
     )
     options.add_gallery(parser)
-    parser.add_argument("photo", metavar="PHOTO", help="the photo")
+    parser.add_argument("photo", metavar="PHOTO", help="the photo, or - for standard input")
     parser.add_argument(
         "--output",
         "-o",
@@ -33,26 +40,34 @@ def register(commands: options.Commands) -> None:
         help="the PNG to write (default: door.explained.png for door.jpg, in the current folder)",
     )
     parser.add_argument(
-        "--face", metavar="N", type=int, help="which face, as identify lists them (default: 1)"
+        "--face",
+        metavar="N",
+        type=int,
+        help="which face, as identify numbers them (default: its first)",
     )
     options.add_cropped(parser)
     options.add_false_accept(parser)
+    options.add_min_face(parser)
+    options.add_method(parser)
     add_format_option(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    output = arguments.output or f"{Path(arguments.photo).stem}.explained.png"
+    stem = "stdin" if arguments.photo == "-" else Path(arguments.photo).stem
+    output = arguments.output or f"{stem}.explained.png"
     with options.open_recognizer(arguments) as recognizer:
         from polarface.drawing.explanation import explain
         from polarface.drawing.saving import check_destination
 
         check_destination(output, (".png",), [arguments.photo, arguments.gallery])
-        chosen = options.given(arguments, "face", "cropped", "false_accept")
-        explanation = explain(recognizer, arguments.photo, **chosen)
+        chosen = options.given(arguments, "face", "cropped", "min_face", "false_accept")
+        explanation = explain(recognizer, *with_stdin([arguments.photo]), **chosen)
     explanation.save(output)
     if explanation.result.message:
         say(explanation.result.message)
     row = {**asdict(explanation.result), "faces": explanation.faces, "picture": output}
-    write_rows([row], ("path", "status", "name", "score", "faces", "picture"), arguments.format)
+    best = next(iter(explanation.comparisons), None)
+    row |= {"cosine": best and best.cosine, "correlation": best and best.correlation}
+    write_rows([row], _COLUMNS, arguments.format)
     return 0

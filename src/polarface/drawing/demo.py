@@ -1,6 +1,7 @@
 """The real enrol and identify path, run on made-up people."""
 
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from polarface.arrays import Grey
+from polarface.drawing.saving import save_privately
 from polarface.imaging.rendering import render_photo
 from polarface.recognizer import Recognizer
 from polarface.recognizer.results import Identification
@@ -15,7 +17,7 @@ from polarface.sources.reading import read_grey
 
 ENROLLED = "synthetic-ada", "synthetic-ben", "synthetic-cleo", "synthetic-dev", "synthetic-eli"
 STRANGER = "synthetic-stranger"
-CONDITIONS = {  # the lamp's azimuth and elevation, the tilt, the scale
+CONDITIONS = {  # the light's azimuth and elevation, the tilt, the scale
     "side-light": ((-70, 10), 0, 1.0),
     "tilted": ((65, 25), 20, 1.15),
     "small": ((-45, 45), -15, 0.8),
@@ -24,8 +26,8 @@ TILE = 240, 180
 CAPTION = 24
 
 
-class Trial(NamedTuple):
-    """A probe photo: whom it shows, and what was made of it."""
+class Probe(NamedTuple):
+    """Whom a photo shows, and what `identify` said of it."""
 
     person: str
     result: Identification
@@ -37,21 +39,23 @@ class Trial(NamedTuple):
         return self.result.name == self.person
 
 
-def run_demo(folder: Path) -> tuple[list[Trial], Path]:
-    """Write photos and a gallery into `folder`. Return the trials and their contact sheet."""
-    portraits = {
+def run_demo(folder: Path) -> tuple[list[Probe], Path]:
+    """Write photos and a gallery into `folder`. Return the probes and their contact sheet."""
+    enrolled = {
         name: _save(render_photo(number, light=(0, 10)), folder / "enrolled" / f"{name}.png")
         for number, name in enumerate(ENROLLED)
     }
-    with Recognizer(folder / "demo.gallery", method="elastic") as recognizer:
-        recognizer.enroll(list(portraits.values()))
-        trials = [Trial(name, recognizer.identify(path)[0]) for name, path in _probes(folder)]
+    with Recognizer(folder / "demo.gallery", method="elastic") as recognizer:  # no download
+        recognizer.enroll(list(enrolled.values()))
+        probes = [
+            Probe(name, recognizer.identify(path)[0]) for name, path in _render_probes(folder)
+        ]
     sheet = folder / "contact-sheet.png"
-    _contact_sheet(portraits, trials).save(sheet)
-    return trials, sheet
+    _save_png(_contact_sheet(enrolled, probes), sheet)
+    return probes, sheet
 
 
-def _probes(folder: Path) -> Iterator[tuple[str, Path]]:
+def _render_probes(folder: Path) -> Iterator[tuple[str, Path]]:
     for number, name in enumerate([*ENROLLED, STRANGER]):
         for seed, (condition, (light, rotation, scale)) in enumerate(CONDITIONS.items(), start=1):
             photo = render_photo(number, seed=seed, light=light, rotation=rotation, scale=scale)
@@ -60,22 +64,28 @@ def _probes(folder: Path) -> Iterator[tuple[str, Path]]:
 
 def _save(photo: Grey, path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.rint(255 * photo).astype(np.uint8)).save(path)
+    _save_png(Image.fromarray(np.rint(255 * photo).astype(np.uint8)), path)
     return path
 
 
-def _contact_sheet(portraits: dict[str, Path], trials: list[Trial]) -> Image.Image:
+def _save_png(picture: Image.Image, path: Path) -> None:
+    png = BytesIO()
+    picture.save(png, "PNG")
+    save_privately(path, png.getvalue())
+
+
+def _contact_sheet(enrolled: dict[str, Path], probes: list[Probe]) -> Image.Image:
     """Return a column for each person: the enrolled photo, then the probes."""
     people = [*ENROLLED, STRANGER]
     width, height = TILE[0], TILE[1] + CAPTION
     sheet = Image.new("RGB", (width * len(people), height * (len(CONDITIONS) + 1)), "#202020")
     for column, person in enumerate(people):
-        heading = "enrolled" if person in portraits else "not enrolled"
-        tiles = [_tile(portraits.get(person), f"{heading}: {person}")]
-        for trial in trials:
-            if trial.person == person:
-                result = trial.result
-                colour = "lightgreen" if trial.right else "tomato"
+        heading = "enrolled" if person in enrolled else "not enrolled"
+        tiles = [_tile(enrolled.get(person), f"{heading}: {person}")]
+        for probe in probes:
+            if probe.person == person:
+                result = probe.result
+                colour = "lightgreen" if probe.right else "tomato"
                 tiles.append(_tile(result.path, result.name or result.status, colour, result.box))
         for row, tile in enumerate(tiles):
             sheet.paste(tile, (column * width, row * height))

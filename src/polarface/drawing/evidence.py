@@ -25,6 +25,11 @@ class Comparison(NamedTuple):
     view: Grey | None = None
     """The face as it was divided into blocks, with the margin in which they may shift."""
 
+    @property
+    def correlation(self) -> float | None:
+        """The mean of `blocks`."""
+        return None if self.blocks is None else float(self.blocks.mean())
+
     @classmethod
     def of(cls, match: Match, enrolled: AlignedFace, matcher: Matcher[Any]) -> Self:
         """Return the evidence that a search gave for a match."""

@@ -7,9 +7,9 @@ from io import BytesIO
 
 from polarface.arrays import Floats
 from polarface.detection.face import Face
+from polarface.drawing.display import overview
 from polarface.drawing.evidence import Comparison, Evidence
 from polarface.drawing.saving import save_privately
-from polarface.drawing.viewing import overview
 from polarface.errors import PhotoError, UsageError
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method

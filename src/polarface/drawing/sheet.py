@@ -1,4 +1,4 @@
-"""An explanation, drawn on one sheet."""
+"""An explanation as one picture."""
 
 import warnings
 from textwrap import fill
@@ -6,20 +6,25 @@ from typing import BinaryIO
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle, Polygon
 
-from polarface.arrays import Floats, Grey
+from polarface.arrays import Floats
+from polarface.detection.face import Face
+from polarface.drawing.display import brightened
 from polarface.drawing.evidence import Comparison, Evidence
-from polarface.drawing.viewing import brightened
-from polarface.imaging.polar import from_polar, inscribed_radius, to_polar
-from polarface.imaging.pose import CROP, Pose
+from polarface.imaging.aligned import FRAME
+from polarface.imaging.polar import from_polar, to_polar
+from polarface.imaging.pose import Pose
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.methods.elastic.features import TEXTURE
 
-_INK = "#ffb000"
-_RADIUS = inscribed_radius(CROP.shape, CROP.pose.pole)
+_MARK_COLOUR = "#ffb000"
+_POLE = FRAME.pose.pole
+_RADIUS = 1.4 * FRAME.unit  # as the polar methods have it
+_PLACES = "Best match", "Runner-up"
 
 
 def draw_sheet(explanation: Evidence, png: BinaryIO) -> None:
@@ -32,9 +37,9 @@ def draw_sheet(explanation: Evidence, png: BinaryIO) -> None:
         advice = str(explanation.result.message).removeprefix(f"{explanation.result.path}: ")
         _show(parts[0].add_subplot(), explanation.overview, fill(advice, 70))
     else:
-        _draw_steps(parts[0], explanation, face.aligned.crop, face.pose)
+        _draw_steps(parts[0], explanation, face)
     if comparisons:
-        _draw_comparisons(parts[1], comparisons)
+        _draw_comparisons(parts[1], comparisons, explanation.threshold)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a box is drawn in its place
         figure.savefig(png, format="png", dpi=100)
@@ -43,19 +48,27 @@ def draw_sheet(explanation: Evidence, png: BinaryIO) -> None:
 def _headline(explanation: Evidence) -> str:
     result = explanation.result
     verdict = f"match: {_short(result.name)}" if result.name else result.status
-    return verdict + (f" (one of {explanation.faces} faces)" if explanation.faces > 1 else "")
+    if explanation.faces > 1:
+        verdict += f" (face {result.face} of {explanation.faces})"
+    if result.score is not None:
+        verdict += f"   ·   {result.method} score {result.score:.3f}"
+        verdict += f", threshold {result.threshold:.3f}"
+    if result.status == "unknown" and result.message:
+        verdict += "   ·   two people pass it"
+    return verdict
 
 
-def _draw_steps(part: SubFigure, explanation: Evidence, crop: Grey, pose: Pose) -> None:
+def _draw_steps(part: SubFigure, explanation: Evidence, face: Face) -> None:
+    pose, grey = face.pose, face.aligned.grey
     axes = part.subplot_mosaic("PUBE;PUAE", width_ratios=[1.3, 0.9, 1.6, 0.9])
     found = f"Face found: rotation {pose.rotation:.0f}°, scale {pose.scale:.2f}"
     _show(axes["P"], explanation.overview, found)
     _mark(axes["P"], pose.resized(1 / explanation.shrink))
-    _show(axes["U"], crop, "Upright, with pole and axis")
-    _mark(axes["U"], CROP.pose)
-    axes["U"].add_patch(Circle(CROP.pose.pole, _RADIUS, fill=False, color=_INK, linestyle=":"))
+    _show(axes["U"], face.picture, "Upright, with pole and axis")
+    _mark(axes["U"], FRAME.pose)
+    axes["U"].add_patch(Circle(_POLE, _RADIUS, fill=False, color=_MARK_COLOUR, linestyle=":"))
 
-    polar = to_polar(crop, CROP.pose.pole, _RADIUS)
+    polar = to_polar(grey, _POLE, _RADIUS)
     even = compensate_symmetry(polar)
     # Brightened together, so that they can be compared.
     for key, picture, title in zip(
@@ -64,42 +77,62 @@ def _draw_steps(part: SubFigure, explanation: Evidence, crop: Grey, pose: Pose) 
         axes[key].imshow(picture, cmap="gray", vmin=0, vmax=1, aspect="auto")
         axes[key].set(title=title, yticks=[], ylabel="← radius")
         axes[key].set_xticks([0, 90, 180, 270], ["0°", "90° (up)", "180°", "270° (down)"])
-    _show(axes["E"], from_polar(even, CROP.pose.pole, CROP.shape), "After symmetry, drawn back")
+    _show(axes["E"], from_polar(even, _POLE, FRAME.shape), "After symmetry, drawn back")
 
 
 def _mark(axes: Axes, pose: Pose) -> None:
     """Draw the face's frame, its axis and its pole."""
     corners = [pose.point(x, y) for x, y in ((-1, -1.1), (1, -1.1), (1, 1.1), (-1, 1.1))]
     axes.set_autoscale_on(False)
-    axes.add_patch(Polygon(corners, fill=False, color=_INK, linewidth=1))
-    axes.plot(*zip(pose.point(0, -1.5), pose.point(0, 1.5), strict=True), "--", color=_INK, lw=1)
-    axes.plot(*pose.pole, "o", color=_INK, markeredgecolor="black")
+    axes.add_patch(Polygon(corners, fill=False, color=_MARK_COLOUR, linewidth=1))
+    axes.plot(
+        *zip(pose.point(0, -1.5), pose.point(0, 1.5), strict=True), "--", color=_MARK_COLOUR, lw=1
+    )
+    axes.plot(*pose.pole, "o", color=_MARK_COLOUR, markeredgecolor="black")
 
 
-def _draw_comparisons(part: SubFigure, comparisons: list[Comparison]) -> None:
-    axes = part.subplots(1, 4)
-    fits = np.stack([each.blocks for each in comparisons])
-    scale = Normalize(fits.min(), fits.max())  # one for both, so that they can be compared
-    for index, (comparison, title) in enumerate(
-        zip(comparisons, ("Best match", "Runner-up"), strict=False)
-    ):
-        name, score = comparison.candidate
-        _show(
-            axes[2 * index], comparison.enrolled.rgb, f"{title}: {_short(name)}\nscore {score:.3f}"
-        )
-        _draw_blocks(axes[2 * index + 1], comparison, scale)
-    for unused in axes[2 * len(comparisons) :]:
+def _draw_comparisons(
+    part: SubFigure, comparisons: list[Comparison], threshold: float | None
+) -> None:
+    # The bars, then for each person the enrolled face and the blocks.
+    panels = part.subplot_mosaic("SaAbB;CaAbB", width_ratios=[0.8, 1, 1, 1, 1])
+    scores = [each.candidate.score for each in comparisons]
+    _draw_bars(panels.pop("S"), scores, "Score, and the threshold", threshold)
+    if cosines := [each.cosine for each in comparisons if each.cosine is not None]:
+        panels["C"].set_xlim(min(0, *cosines), 1.25)
+        _draw_bars(panels.pop("C"), cosines, "Embeddings' cosine")
+    scale = Normalize()  # one for both grids, so that they can be compared
+    if fits := [each.blocks for each in comparisons if each.blocks is not None]:
+        scale.autoscale(np.stack(fits))
+        part.colorbar(ScalarMappable(scale), ax=panels["B"], shrink=0.8, label="correlation")
+    for key, place, comparison in zip("ab", _PLACES, comparisons, strict=False):
+        name = _short(comparison.candidate.name)
+        _show(panels.pop(key), comparison.enrolled.rgb, f"{place}:\n{name}")
+        if comparison.view is not None and comparison.blocks is not None:
+            _draw_blocks(panels.pop(key.upper()), comparison.view, comparison.blocks, scale)
+    for unused in panels.values():
         unused.set_axis_off()
-    part.colorbar(axes[1].images[-1], ax=axes, shrink=0.8, label="correlation")
 
 
-def _draw_blocks(axes: Axes, comparison: Comparison, scale: Normalize) -> None:
-    blocks, margin = comparison.blocks, TEXTURE.reach
+def _draw_bars(axes: Axes, values: list[float], title: str, threshold: float | None = None) -> None:
+    bars = axes.barh(_PLACES[: len(values)], values, height=0.5, color="lightsteelblue")
+    for bar, value in zip(bars, values, strict=True):
+        end = max(value, 0), bar.get_center()[1]
+        label = axes.annotate(f"{value:z.3f}", end, (4, 0), textcoords="offset points", va="center")
+        label.set_bbox({"color": "white", "pad": 1})
+    if threshold is not None:
+        axes.axvline(threshold, color=_MARK_COLOUR, linestyle="--")
+    axes.set(title=title, ylim=(1.6, -0.6), xmargin=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_blocks(axes: Axes, view: Floats, blocks: Floats, scale: Normalize) -> None:
+    margin = TEXTURE.reach
     extent = (-0.5, blocks.shape[1] - 0.5, blocks.shape[0] - 0.5, -0.5)
     title = f"This face's blocks against it\nmean correlation {blocks.mean():.2f}"
-    _show(axes, comparison.view[margin:-margin, margin:-margin], title)
+    _show(axes, view[margin:-margin, margin:-margin], title)
     axes.images[0].set_extent(extent)
-    axes.imshow(blocks, cmap="viridis", norm=scale, alpha=0.7, extent=extent)
+    axes.imshow(blocks, norm=scale, alpha=0.7, extent=extent)
     is_bright = np.asarray(scale(blocks)) > 0.6
     for (row, column), fit in np.ndenumerate(blocks):
         colour = "black" if is_bright[row, column] else "white"

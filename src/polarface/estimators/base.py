@@ -80,6 +80,11 @@ class ImageClassifier(ClassifierMixin, ImageEstimator, ABC):  # type: ignore[mis
         """Return (n, classes) scores in the order of `classes_`. Higher is more alike."""
         return self._scores(self._images(X))
 
+    def decision_function(self, X: ArrayLike) -> Scores:
+        """Return `class_scores`; for two classes, the (n,) leads of the second over the first."""
+        scores = self.class_scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """Return the label of each picture's best class."""
         best = self.class_scores(X).argmax(axis=1)

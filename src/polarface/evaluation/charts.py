@@ -21,9 +21,10 @@ def charts(by_method: Mapping[str, Figures]) -> dict[str, bytes]:
     verification = _axes("false accept rate (FAR)", "true accept rate (TAR)")
     open_set = _axes("strangers named (FPIR)", "probes named right (DIR)")
     for (method, figures), dashes in zip(by_method.items(), cycle(_DASHES)):
-        cmc.plot(range(1, len(figures.cmc) + 1), figures.cmc, f"o{dashes}", ms=3, label=method)
-        _plot(verification, figures.verification, method, dashes)
-        _plot(open_set, figures.open_set, method, dashes)
+        label = method.replace("$", r"\$")  # or a user's name for it could be read as a formula
+        cmc.plot(range(1, len(figures.cmc) + 1), figures.cmc, f"o{dashes}", ms=3, label=label)
+        _plot(verification, figures.verification, label, dashes)
+        _plot(open_set, figures.open_set, label, dashes)
     drawn = {"Cumulative match": cmc, "Verification": verification, "Open set": open_set}
     return {title: _svg(axes) for title, axes in drawn.items() if axes.lines}
 

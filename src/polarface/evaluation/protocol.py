@@ -1,6 +1,6 @@
 """An evaluation's steps: list the photos, split them, find their faces, and search."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import call
@@ -108,20 +108,17 @@ def evaluate(
     )
 
 
-def _matchers(methods: Any) -> dict[str, Matcher[Any]]:  # noqa: ANN401
+def _matchers(methods: object) -> dict[str, Matcher[Any]]:
     """Return the matchers by the names that the results give them."""
     if methods is None:
         methods = [None, "elastic"]
+    named: dict[str, Matcher[Any]] = {}
     if isinstance(methods, Mapping):
         named = {str(name): _matcher(method) for name, method in methods.items()}
     else:
-        named = {}
-        for matcher in map(
-            _matcher,
-            methods
-            if isinstance(methods, Collection) and not isinstance(methods, str)
-            else [methods],
-        ):
+        if isinstance(methods, str) or _is_estimator(methods) or not isinstance(methods, Iterable):
+            methods = [methods]
+        for matcher in map(_matcher, methods):
             if named.setdefault(matcher.id, matcher) is not matcher:
                 raise UsageError(
                     f"Two methods are called {matcher.id}. Pass a dict that gives each a name."
@@ -132,7 +129,15 @@ def _matchers(methods: Any) -> dict[str, Matcher[Any]]:  # noqa: ANN401
 
 
 def _matcher(method: Any) -> Matcher[Any]:  # noqa: ANN401
-    return get_matcher(method)
+    if not _is_estimator(method):
+        return get_matcher(method)
+    from polarface.estimators import EstimatorMatcher  # scikit-learn is slow to import
+
+    return EstimatorMatcher(method)
+
+
+def _is_estimator(method: object) -> bool:
+    return hasattr(method, "get_params") and not isinstance(method, Matcher)
 
 
 def _marked(photos: list[Labelled], part: str) -> list[Labelled]:

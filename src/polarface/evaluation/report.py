@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from polarface.arrays import Floats
-from polarface.drawing.viewing import brightened, overview
+from polarface.drawing.display import brightened, overview
 from polarface.errors import PhotoError
 from polarface.evaluation.attempts import Attempt
 from polarface.evaluation.charts import charts

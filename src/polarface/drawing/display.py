@@ -14,6 +14,6 @@ def overview(photo: Photo, side: int) -> tuple[Floats, int]:
 
 
 def brightened(picture: Floats) -> Floats:
-    """Stretch a picture to white and lift its shadows, so that a dark face can be seen."""
-    white = max(float(np.quantile(picture, 0.995)), 1 / 255)
-    return np.clip(picture / white, 0, 1) ** np.float32(0.7)
+    """Stretch a picture to white and, if it is dark, lift its shadows so that a face shows."""
+    stretched = np.clip(picture / max(float(np.quantile(picture, 0.995)), 1 / 255), 0, 1)
+    return stretched ** np.float32(np.interp(np.median(stretched), (0.2, 0.5), (0.6, 1)))
