@@ -41,7 +41,7 @@ class Screener:
         """`leaving` holds the ids of enrolled faces that are about to be removed."""
         self._searcher, self._matcher, self._leaving = searcher, matcher, leaving
         self._support: dict[int, int] = {}  # by position: how many faces of its name agree with it
-        self._mixed: dict[str, int] = {}  # the names that are several people, with their number
+        self._mixed: set[str] = set()  # the names that are several people
 
     def names_to_put_off(self, newcomers: Sequence[Newcomer]) -> set[str]:
         """Compare the faces under each name. Call this once for each batch, before `refusals`."""
@@ -54,7 +54,7 @@ class Screener:
             self._support |= {own[each].position: len(group) for group in groups for each in group}
             # The built-in method cannot tell several people from one on several days.
             if self._matcher.pretrained and are_several_people(groups):
-                self._mixed.setdefault(name, len(groups))
+                self._mixed.add(name)
             elif len(groups) > 1:
                 put_off.add(name)
         return put_off
@@ -66,7 +66,7 @@ class Screener:
         for position, label, face in sorted(newcomers, key=lambda n: -self._support[n.position]):
             name = face.member.name
             if name in self._mixed:
-                refusals[position] = _several_people(label, name, self._mixed[name])
+                refusals[position] = _several_people(label, name)
             elif other := self._other_person(face, accepted):
                 refusals[position] = _conflict(label, name, other)
             else:
@@ -96,10 +96,10 @@ def _conflict(label: str, name: str, other: str) -> Refusal:
     )
 
 
-def _several_people(label: str, name: str, count: int) -> Refusal:
+def _several_people(label: str, name: str) -> Refusal:
     return Refusal(
         "several_people",
-        f'{label}: not enrolled as "{name}", because the photos under that name show about {count} '
+        f'{label}: not enrolled as "{name}", because the photos under that name show several '
         "people. The folder may be one level too high: enrol the one that has a subfolder or a "
         f"photo for each person, without {option('name')}. If they are one person, pass "
         f"{option('force')}.",
