@@ -85,7 +85,7 @@ class Screener:
     def _is_leaving(self, name: str) -> bool:
         with self._searcher.store.reading() as catalogue:
             faces = catalogue.faces_of(name) if self._leaving else []
-        return any(face.id in self._leaving for face in faces)
+        return bool(faces) and all(face.id in self._leaving for face in faces)
 
 
 def _conflict(label: str, name: str, other: str) -> Refusal:
