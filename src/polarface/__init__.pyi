@@ -1,6 +1,8 @@
 from .detection.face import Face as Face
+from .drawing.annotated_video import AnnotatedVideo as AnnotatedVideo
 from .drawing.explanation import Explanation as Explanation
 from .drawing.explanation import explain as explain
+from .drawing.group_folders import save_groups as save_groups
 from .errors import ClusterError as ClusterError
 from .errors import DamagedGalleryError as DamagedGalleryError
 from .errors import GalleryError as GalleryError
@@ -26,5 +28,7 @@ from .recognizer.results import EnrolledPhoto as EnrolledPhoto
 from .recognizer.results import Enrolment as Enrolment
 from .recognizer.results import Identification as Identification
 from .recognizer.results import Verification as Verification
+from .recognizer.watching import Visit as Visit
 from .search.results import Candidate as Candidate
+from .sources.frames import VideoError as VideoError
 from .sources.reading import read_grey as read_grey

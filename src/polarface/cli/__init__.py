@@ -13,12 +13,23 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from polarface.cli import demo, enroll, evaluate, explain, identify, models, people, reproduce
+from polarface.cli import (
+    demo,
+    enroll,
+    evaluate,
+    explain,
+    group,
+    identify,
+    models,
+    people,
+    reproduce,
+    watch,
+)
 from polarface.cli.output import say
 from polarface.errors import ModelsWarning, PolarfaceError, options_as_flags
 from polarface.models import reset_warning
 
-_GROUPS = (demo, enroll, identify, people, explain, evaluate, models, reproduce)
+_GROUPS = (demo, enroll, identify, watch, group, people, explain, evaluate, models, reproduce)
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130  # as a shell reports SIGINT
@@ -80,8 +91,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in _GROUPS:
-        group.register(commands)
+    for module in _GROUPS:
+        module.register(commands)
     return parser
 
 

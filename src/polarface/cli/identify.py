@@ -11,6 +11,7 @@ from polarface.cli.stdin import with_stdin
 
 if TYPE_CHECKING:
     from polarface.recognizer.results import Identification
+    from polarface.sources.folders import Sources
 
 _COLUMNS = (
     *("path", "status", "name", "score", "candidates", "box", "rotation", "scale", "message"),
@@ -43,6 +44,11 @@ def register(commands: options.Commands) -> None:
     )
     options.add_gallery(parser)
     options.add_paths(parser)
+    parser.add_argument(
+        "--annotate",
+        metavar="FOLDER",
+        help="write each photo here, with numbered boxes and names; nothing is overwritten",
+    )
     options.add_cropped(parser)
     parser.add_argument(
         "--top",
@@ -86,7 +92,17 @@ def identify(arguments: argparse.Namespace) -> int:
 
     with options.open_recognizer(arguments) as recognizer:
         chosen = options.given(arguments, "cropped", "min_face", "top", "false_accept")
-        results = recognizer.iter_identify(with_stdin(arguments.paths), progress=progress, **chosen)
+        photos = with_stdin(arguments.paths)
+
+        def run(sources: "Sources") -> "Iterator[Identification]":
+            return recognizer.iter_identify(sources, progress=progress, **chosen)
+
+        if arguments.annotate is None:
+            results = run(photos)
+        else:
+            from polarface.drawing.annotated_photos import identify_and_annotate
+
+            results = identify_and_annotate(run, photos, arguments.annotate)
         write_rows(rows(results), columns, arguments.format)
     return 1 if unreadable else 0
 

@@ -1,8 +1,10 @@
 """The public object: a photo's whole way, put together once."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
+from threading import Event
 from typing import Any
 
 from polarface.detection.face import Face
@@ -28,10 +30,14 @@ from polarface.recognizer.identification import (
 )
 from polarface.recognizer.manager import GalleryManager
 from polarface.recognizer.results import Identification, Verification
+from polarface.recognizer.watching import INTERVAL, FrameHandler, Visit, Watcher
 from polarface.search.appearance import check_matcher
 from polarface.sources.folders import Sources, photos_and_count
 from polarface.sources.reading import Source
+from polarface.sources.video import VideoSource, open_video
 from polarface.workers.threads import Threads
+
+_MOST_VIDEO_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
 
 
 class Recognizer(GalleryManager):
@@ -114,6 +120,46 @@ class Recognizer(GalleryManager):
         searcher = self.searcher(method)
         search = partial(searcher.search, top=top, false_accept=false_accept)
         return [identification(face, search(face), searcher.matcher.id) for face in listed]
+
+    def watch(
+        self,
+        source: VideoSource,
+        *,
+        fps: float | None = None,
+        min_face: float | None = None,
+        false_accept: float = DEFAULT_FALSE_ACCEPT,
+        on_arrival: Callable[[Visit], object] | None = None,
+        on_frame: FrameHandler | None = None,
+        stop: Event | None = None,
+        progress: Progress = no_progress,
+    ) -> Generator[Visit, None, None]:
+        """Yield each person's visit when it ends. An error or Ctrl-C comes after the open ones.
+
+        Parameters
+        ----------
+        source : path, address, int or iterable
+            A video file or animated GIF, an RTSP or MJPEG address, a camera's number, or frames.
+        fps : float, optional
+            The rate of frames in an iterable. Without it each is searched, and counts 1/30 s.
+        false_accept : float
+            The share of strangers' visits that may be given a name, however long they last.
+        on_arrival : callable, optional
+            Is given the visit so far, as soon as it has a name.
+        on_frame : callable, optional
+            Is given each frame's time, its picture, and a (box, name) for each face.
+        stop : threading.Event, optional
+            Ends the watch when it is set.
+        """
+        check_options(false_accept)
+        searcher = self.searcher()
+        check_matcher(searcher.matcher)
+        settings = replace(settings_for(searcher.matcher, False, min_face), any_way_up=False)
+        searcher.consult(bool)
+        threads = Threads[Any](self._workers, _MOST_VIDEO_THREADS)
+        video = open_video(source, fps)
+        interval = INTERVAL if video.is_timed else 0
+        watcher = Watcher(searcher, settings, false_accept, interval, on_arrival, on_frame, stop)
+        return watcher.visits(video, progress(video.frames, video.count), threads)
 
     def group(
         self,

@@ -1,0 +1,171 @@
+"""``polarface watch``."""
+
+import argparse
+import logging
+import signal
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from polarface.cli import options
+from polarface.cli.output import Row, add_format_option, printable, progress, say, write_rows
+from polarface.errors import UsageError
+
+if TYPE_CHECKING:
+    from polarface.recognizer.watching import Visit
+
+_COLUMNS = (
+    *("status", "name", "score", "start", "end"),
+    *("started", "ended", "method", "threshold", "picture"),
+)
+_TABLE_COLUMNS = "start", "end", "status", "score", "name"
+
+_DESCRIPTION = """\
+Say who was in a video, and when.
+
+Writes a line for each visit as it ends: match or unknown, with the start and
+end in seconds. On a live source it adds the time of day, announces each name
+on standard error as soon as it is known, and runs until Ctrl-C."""
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "watch",
+        "say who was in a video or at a camera, and when",
+        _DESCRIPTION,
+        "staff.gallery door.mp4 --annotate named.mp4",
+        "staff.gallery rtsp://camera.local/stream --unknowns strangers/ --format json",
+    )
+    options.add_gallery(parser)
+    parser.add_argument(
+        "source",
+        metavar="SOURCE",
+        help="a video file, an animated GIF, a camera's number, or an RTSP or MJPEG address",
+    )
+    parser.add_argument(
+        "--annotate",
+        metavar="FILE",
+        help="write the video with boxes and names: .mp4, .mov, .mkv, .webm or .gif",
+    )
+    parser.add_argument(
+        "--unknowns", metavar="FOLDER", help="keep each unknown visit's best face, ready to enrol"
+    )
+    options.add_false_accept(parser)
+    options.add_min_face(parser)
+    options.add_method(parser)
+    parser.add_argument(
+        "--workers", metavar="N", type=int, help="frames to work on at once (default: one a core)"
+    )
+    add_format_option(parser)
+    parser.set_defaults(run=watch)
+
+
+def watch(arguments: argparse.Namespace) -> int:
+    with options.open_recognizer(arguments) as recognizer, ExitStack() as stack:
+        from polarface.drawing.annotated_video import AnnotatedVideo
+        from polarface.drawing.new_files import check_folder
+        from polarface.sources.video import is_address
+
+        source, unknowns = arguments.source, arguments.unknowns
+        if is_address(arguments.gallery):  # an error about the gallery would show its password
+            raise UsageError("GALLERY is an address. Name the gallery first, and then the source.")
+        if unknowns is not None:
+            check_folder(unknowns)
+        chosen = options.given(arguments, "min_face", "false_accept")
+        is_file = not is_address(source) and Path(source).is_file()
+        if arguments.annotate is not None:
+            inputs = [source, arguments.gallery] if is_file else [arguments.gallery]
+            annotation = AnnotatedVideo(arguments.annotate, inputs, endless=not is_file)
+            chosen["on_frame"] = stack.enter_context(annotation).write
+        if is_file:
+            chosen["progress"] = partial(progress, unit="frame")
+        stack.enter_context(_notices_as_lines())
+        stop = threading.Event()
+        visits = recognizer.watch(source, on_arrival=_announce, stop=stop, **chosen)
+        with closing(visits), _stopping_gently(stop):
+            rows = (_row(visit, unknowns) for visit in visits)
+            if arguments.format == "table":
+                _write_table(rows)
+            else:
+                write_rows(rows, _COLUMNS, arguments.format)
+    if stop.is_set():
+        raise KeyboardInterrupt
+    return 0
+
+
+def _announce(visit: "Visit") -> None:
+    if visit.ended:
+        say(f"{visit.ended:%H:%M:%S} {visit.name} is here.")
+
+
+def _row(visit: "Visit", unknowns: str | None) -> Row:
+    from polarface.drawing.new_files import save_new
+
+    row = {**asdict(visit), "picture": None}
+    if visit.started and visit.ended:
+        row["started"] = visit.started.isoformat(timespec="milliseconds")
+        row["ended"] = visit.ended.isoformat(timespec="milliseconds")
+    if unknowns is not None and visit.name is None:
+        when = f"{visit.started:%Y%m%d-%H%M%S}" if visit.started else f"{visit.start:05.0f}s"
+        row["picture"] = str(save_new(Path(unknowns), f"unknown-{when}", visit.picture))
+    return row
+
+
+def _write_table(rows: Iterable[Row]) -> None:
+    """Write each row at once, so the columns have fixed widths and the name comes last."""
+    from tqdm import tqdm
+
+    for number, row in enumerate(rows):
+        if row["started"]:
+            times = [row[column][:19].replace("T", " ") for column in ("started", "ended")]
+        else:
+            times = [f"{row[column]:8.2f}" for column in ("start", "end")]
+        score = "-" if row["score"] is None else f"{row['score']:.2f}"
+        line = *times, row["status"], score, printable(row["name"] or "-")
+        for start, end, status, score, name in [_TABLE_COLUMNS] * (number == 0) + [line]:
+            width = len(times[0])
+            tqdm.write(f"{start:>{width}}  {end:>{width}}  {status:7}  {score:>6}  {name}")
+        sys.stdout.flush()
+
+
+@contextmanager
+def _stopping_gently(stop: threading.Event) -> Iterator[None]:
+    """Let the first Ctrl-C or SIGTERM end the video between two frames. A second acts as usual."""
+    previous: dict[int, Any] = {}
+
+    def restore() -> None:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+    def ask_to_stop(*_: object) -> None:
+        stop.set()
+        restore()
+
+    if threading.current_thread() is threading.main_thread():
+        previous = {
+            each: signal.signal(each, ask_to_stop) for each in (signal.SIGINT, signal.SIGTERM)
+        }
+    try:
+        yield
+    finally:
+        restore()
+
+
+@contextmanager
+def _notices_as_lines() -> Iterator[None]:
+    class Lines(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(f"polarface: {record.getMessage()}")
+
+    logger, handler = logging.getLogger("polarface"), Lines()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,53 @@
+"""Boxes and names on a picture."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from polarface.sources.pixels import Pixels
+
+_KNOWN, _UNKNOWN = "#3ddc84", "#ffb000"
+_LONGEST_NAME = 32
+
+
+class Mark(NamedTuple):
+    box: tuple[int, int, int, int]
+    name: str | None
+    number: int | None = None
+
+
+def annotated(pixels: Pixels, marks: Iterable[Mark]) -> Image.Image:
+    """Return an RGB copy of the picture with each face's box, and its name above that."""
+    levels = pixels if pixels.dtype == np.uint8 else np.rint(255 * pixels).astype(np.uint8)
+    image = Image.fromarray(levels).convert("RGB")
+    draw = ImageDraw.Draw(image)
+    for (x, y, width, height), name, number in marks:
+        colour = _UNKNOWN if name is None else _KNOWN
+        size = round(np.clip(width / 5, max(11, max(image.size) / 100), 11 + max(image.size) / 40))
+        draw.rectangle((x, y, x + width, y + height), outline=colour, width=max(size // 8, 2))
+        text = ("" if number is None else f"{number} ") + one_line(name or "unknown")
+        label_width, label_height = font(size).getlength(text) + size / 2, 1.3 * size
+        left = max(min(x, image.width - label_width), 0)
+        top = (
+            y - label_height if y >= label_height else min(y + height, image.height - label_height)
+        )
+        draw.rectangle((left, top, left + label_width, top + label_height), fill=colour)
+        draw.text((left + size / 4, top + size / 16), text, "black", font(size))
+    return image
+
+
+def one_line(name: str) -> str:
+    line = " ".join(name.split())
+    return line if len(line) <= _LONGEST_NAME else f"{line[: _LONGEST_NAME - 1]}…"
+
+
+@lru_cache(maxsize=32)
+def font(size: int) -> ImageFont.FreeTypeFont:
+    """Return Matplotlib's font. Pillow's own has no accents, Greek or Cyrillic."""
+    import matplotlib
+
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)

@@ -1,0 +1,204 @@
+"""A video to visits."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from math import inf
+from threading import Event
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from polarface import models
+from polarface.detection.confidence import DOUBTFUL, judge
+from polarface.detection.face import Face
+from polarface.detection.finder import DetectionSettings, find_faces
+from polarface.detection.pyramid import Pyramid
+from polarface.errors import PolarfaceError
+from polarface.recognizer.identification import Searcher
+from polarface.recognizer.portraits import portrait
+from polarface.recognizer.tracking import Sighting, Track, Tracker
+from polarface.search.pooling import Vote
+from polarface.sources.frames import Frame, Video
+from polarface.sources.pixels import Pixels
+from polarface.sources.reading import Photo
+from polarface.workers.forks import no_fork
+from polarface.workers.threads import Threads
+
+INTERVAL = 0.2
+"""Seconds between the frames that are searched for faces."""
+
+Box: TypeAlias = tuple[int, int, int, int]
+FrameHandler: TypeAlias = Callable[[float, Pixels, list[tuple[Box, str | None]]], object]
+"""Takes a frame's time, its picture, and each face's box with the name known so far."""
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One person's stay in view."""
+
+    status: Literal["match", "unknown"]
+    name: str | None
+    score: float | None
+    """The median over the visit's best frames; None if nobody is enrolled."""
+    start: float
+    """Seconds into the source."""
+    end: float
+    started: datetime | None = None
+    """The time of day, for a live source."""
+    ended: datetime | None = None
+    method: str | None = None
+    threshold: float | None = None
+    picture: bytes = field(default=b"", repr=False)
+    """The best face, as a JPEG that `enroll` takes."""
+
+
+class _Step(NamedTuple):
+    """A frame to search, after the ones that were passed over."""
+
+    frame: Frame
+    passed_over: list[Frame]
+    photo: Photo | None = None
+    sightings: tuple[Sighting, ...] = ()
+
+
+@dataclass
+class Watcher:
+    """Watches one video."""
+
+    searcher: Searcher
+    settings: DetectionSettings
+    false_accept: float
+    interval: float = INTERVAL
+    on_arrival: Callable[[Visit], object] | None = None
+    on_frame: FrameHandler | None = None
+    stop: Event | None = None
+
+    def __post_init__(self) -> None:
+        self._tracker = Tracker(self._search)
+        self._index: object = None
+        self._failure: BaseException | None = None
+        self._boxes: tuple[float, dict[Track, Box]] = 0.0, {}  # in the last searched frame
+
+    def visits(
+        self, video: Video, frames: Iterable[Frame], threads: Threads[_Step]
+    ) -> Generator[Visit, None, None]:
+        """Yield each visit when it ends. Whatever stops the video, the open ones come first."""
+        with closing(video.frames), threads:
+            try:
+                for step in threads.map(self._find, self._steps(frames), live=video.live):
+                    yield from map(self._visit, self._track(step))
+            except (KeyboardInterrupt, PolarfaceError, OSError) as error:
+                self._failure = error
+            yield from map(self._visit, self._tracker.end(inf))
+        if self._failure:
+            raise self._failure
+
+    def _steps(self, frames: Iterable[Frame]) -> Iterator[_Step]:
+        """Yield a frame in each interval, and the last one."""
+        due, waiting = -inf, list[Frame]()
+        try:
+            for frame in frames:
+                if self.stop and self.stop.is_set():
+                    break
+                if frame.time >= due:
+                    yield _Step(frame, waiting if self.on_frame else [])
+                    due, waiting = frame.time + 0.95 * self.interval, []  # times are rounded
+                else:
+                    waiting = [*waiting, frame] if self.on_frame else [frame]
+        except PolarfaceError as error:  # the frames that the threads hold still count
+            self._failure = error
+        if waiting:
+            yield _Step(waiting[-1], waiting[:-1])
+
+    @no_fork()
+    def _find(self, step: _Step) -> _Step:
+        if step.frame.pixels is None:
+            return step
+        photo = Photo(step.frame.pixels(), label=f"{step.frame.time:.1f} s")
+        sightings = tuple(map(self._sighting, find_faces(photo, self.settings)))
+        return step._replace(photo=photo, sightings=sightings)
+
+    def _track(self, step: _Step) -> list[Track]:
+        """Take in a searched frame, and return the tracks that ended before it."""
+        if (index := self.searcher.consult(lambda index: index)) is not self._index:
+            self._index = index
+            self._tracker.search_again()
+        ended = self._tracker.end(step.frame.time)
+        if step.photo is None:
+            return ended
+        try:
+            with no_fork():
+                follow = partial(self._follow, step.photo)
+                shown = self._tracker.update(step.frame, step.sightings, follow)
+            for track in shown:
+                self._announce(track)
+            if self.on_frame:
+                self._show(step, step.photo, shown, self.on_frame)
+        except BaseException:
+            self._tracker.tracks += ended  # so that they are written with the open ones
+            raise
+        return ended
+
+    def _sighting(self, face: Face) -> Sighting:
+        return Sighting(face, self.searcher.describe(face))
+
+    def _follow(self, photo: Photo, face: Face) -> Sighting | None:
+        loaded = models.load() if self.settings.pretrained else None
+        pyramid = Pyramid(photo, 2)
+        found = judge(pyramid, face.pose, None, loaded and loaded.detector)
+        if found.confidence < DOUBTFUL:
+            return None
+        return self._sighting(
+            Face(pyramid.aligned(found.pose), found.pose, found.confidence, photo.size)
+        )
+
+    def _search(self, sighting: Sighting) -> Vote:
+        face, description = sighting.face, sighting.description
+        return Vote.of(
+            self.searcher.search(face, description=description, false_accept=self.false_accept)
+        )
+
+    def _announce(self, track: Track) -> None:
+        name = track.decision.name
+        if self.on_arrival and name not in (None, track.announced) and len(track.best) > 1:
+            track.announced = name
+            self.on_arrival(self._visit(track))
+
+    def _show(self, step: _Step, photo: Photo, shown: list[Track], handle: FrameHandler) -> None:
+        """Hand over the step's frames. Between two searched ones, boxes move in a line."""
+        (start, before), end = self._boxes, step.frame.time
+        boxes = {track: track.latest.face.box for track in shown if track.is_visit}
+        self._boxes = end, boxes
+        for time, pixels, _ in step.passed_over:
+            share = (time - start) / (end - start or 1)
+            moving = [
+                (_between(before[track], box, share), track.decision.name)
+                for track, box in boxes.items()
+                if track in before
+            ]
+            if pixels is not None:
+                handle(time, pixels(), moving)
+        handle(end, photo.pixels(), [(box, track.decision.name) for track, box in boxes.items()])
+
+    def _visit(self, track: Track) -> Visit:
+        name, score, threshold = track.decision
+        return Visit(
+            "unknown" if name is None else "match",
+            name,
+            score,
+            round(track.first.time, 3),
+            round(track.last.time, 3),
+            track.first.clock,
+            track.last.clock,
+            self.searcher.matcher.id,
+            threshold,
+            portrait(track.best[0].face),
+        )
+
+
+def _between(a: Box, b: Box, share: float) -> Box:
+    x, y, width, height = np.rint(np.add(a, share * np.subtract(b, a))).astype(int).tolist()
+    return x, y, width, height
