@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import dist
+from typing import NamedTuple
 from weakref import WeakSet
 
 import numpy as np
 
 from polarface.detection.detector import overlap
-from polarface.detection.face import Face
+from polarface.detection.face import SURE, Face
 from polarface.recognizer.portraits import quality
 from polarface.search.appearance import Appearance
 from polarface.search.pooling import POOLED, Decision, Vote, pool
@@ -18,9 +19,15 @@ from polarface.sources.frames import Frame
 LONGEST_GAP = 3.0
 """Seconds for which a face may be hidden within one visit."""
 
-_CLEAR_CONFIDENCE = 8.0
-_SAME_PERSON = {True: 0.65, False: 0.55}
-"""The likeness that continues a track anywhere in the frame, with and without an embedding."""
+
+class _Bars(NamedTuple):
+    same_person: float
+    """The likeness that continues a track anywhere in the frame."""
+    clear_face: float
+    """The confidence of a face that nothing hides."""
+
+
+_WITH_MODELS, _WITHOUT_MODELS = _Bars(0.65, SURE + 2.5), _Bars(0.55, SURE + 1)
 _NEARBY_BONUS = 0.1
 _NO_DRIFT = 0.3
 """A face must be this like most of a track's, or a dissolve would carry it to another person."""
@@ -46,6 +53,10 @@ class Sighting:
     def quality(self) -> float:
         return quality(self.face)
 
+    @property
+    def bars(self) -> _Bars:
+        return _WITHOUT_MODELS if self.appearance.embedding is None else _WITH_MODELS
+
 
 class Track:
     """One person's sightings. It keeps only the best few and the last."""
@@ -66,12 +77,14 @@ class Track:
         """Whether it is more than clutter, or than someone's face behind a passing hand."""
         if self.decision.name is not None:
             return True
-        return self._clear >= 3 if self._interrupts else self._clear >= 1 or self._sure >= 3
+        if self._interrupts:
+            return self._clear >= 3 or self._sure >= 10
+        return self._clear >= 1 or self._sure >= 3
 
     def add(self, sighting: Sighting, frame: Frame) -> None:
         self.latest, self.last = sighting, frame._replace(pixels=None)
         self._sure += sighting.face.sure
-        self._clear += sighting.face.confidence >= _CLEAR_CONFIDENCE
+        self._clear += sighting.face.confidence >= sighting.bars.clear_face
         if len(self.best) < POOLED or sighting.quality > self.best[-1].quality + _BETTER_BY:
             self._keep_best([sighting])
 
@@ -176,7 +189,7 @@ class Tracker:
         """Return by how much the face is alike enough to continue the track."""
         appearance = sighting.appearance
         likeness = appearance.likeness([each.appearance for each in [*track.best, track.latest]])
-        fit = likeness.max() - _SAME_PERSON[appearance.embedding is not None]
+        fit = likeness.max() - sighting.bars.same_person
         fit += _NEARBY_BONUS * track.is_near(sighting.face)
         typical, name = np.median(likeness[:-1]), track.decision.name
         if fit <= 0 or typical < _NO_DRIFT:
