@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from polarface import models
-from polarface.detection.confidence import DOUBTFUL, judge
+from polarface.detection.confidence import DOUBTFUL, Proposal, judge
 from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings, find_faces
 from polarface.detection.pyramid import Pyramid
@@ -148,7 +148,7 @@ class Watcher:
     def _follow(self, photo: Photo, face: Face) -> Sighting | None:
         loaded = models.load() if self.settings.pretrained else None
         pyramid = Pyramid(photo, 2)
-        found = judge(pyramid, face.pose, None, loaded and loaded.detector)
+        found = judge(pyramid, Proposal(face.pose), loaded and loaded.detector)
         if found.confidence < DOUBTFUL:
             return None
         return self._sighting(

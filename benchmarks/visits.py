@@ -1,0 +1,175 @@
+"""How often `watch` names a stranger's visit or joins two people, and how fast it is.
+
+python benchmarks/visits.py [strangers] [speed] [--method M]
+"""
+
+import argparse
+import os
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import groupby, permutations
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from harness import print_table
+from peers import SFace
+from sets import DATA, WORK, Sets
+
+from polarface import Recognizer, detect
+from polarface.methods.registry import get_matcher
+from polarface.recognizer.tracking import Sighting, Track, Tracker
+from polarface.search.index import open_index
+from polarface.search.memory import Member, MemoryGallery
+from polarface.search.pooling import Vote, pool
+from polarface.sources.frames import Frame
+
+SETS = "webcam-all", "caltech", "yale-distinct", "orl", "muct", "crops"
+RATES = 0.01, 0.1
+LONGEST_VISIT = 20
+CUTS = 500
+
+
+def sightings_by_person(name: str, method: str | None) -> dict[str, list[Sighting]]:
+    """Return each person's photos as the frames of one visit, the enrolled one first."""
+    trial, matcher, rng = Sets()[name], get_matcher(method), random.Random(0)
+    paths, people = defaultdict(list), {}
+    for person, path in trial.gallery + trial.probes:
+        paths[person].append(path)
+    for person, (first, *rest) in paths.items():
+        chosen = first, *sorted(rng.sample(rest, min(len(rest), LONGEST_VISIT - 1)))
+        found = (detect(path, cropped=trial.cropped, method=method) for path in chosen)
+        faces = [max(each, key=lambda face: face.pose.unit) for each in found if each]
+        people[person] = [Sighting(face, matcher.describe(face.aligned)) for face in faces]
+    return people
+
+
+def strangers_named(people: dict[str, list[Sighting]], method: str | None, rate: float) -> Counter:
+    """Show each person to a gallery of all the others."""
+    matcher, counts = get_matcher(method), Counter()
+    members = [
+        Member.of(person, first.face.aligned, matcher, first.description)
+        for person, (first, *_) in people.items()
+    ]
+    for person, sightings in people.items():
+        index = open_index(MemoryGallery([m for m in members if m.name != person]), matcher)
+        for each in sightings:
+            verdict = index.search(each.face, description=each.description, false_accept=rate)
+            each.vote = Vote.of(verdict)
+        track, names = Track(sightings[0], Frame(0, None), interrupts=False), []
+        for each in sightings[1:]:
+            track.add(each, Frame(0, None))
+            names.append(pool([best.vote for best in track.best]).name)
+        share = np.mean([each.vote.name is not None for each in sightings])
+        counts.update(photo=share, any=share > 0, row=any(names[-1:]), announced=any(names))
+    return counts
+
+
+def cuts_joined(people: dict[str, list[Sighting]]) -> tuple[int, int]:
+    """Cut from one unknown person to another in the same place. Count the cuts that go unseen."""
+    pairs = list(permutations(people.values(), 2))
+    pairs, joined = random.Random(0).sample(pairs, min(len(pairs), CUTS)), 0
+    for before, after in pairs:
+        tracker, shown = Tracker(lambda _: Vote(None, [], None)), []
+        for number, each in enumerate(before[:5] + after[:5]):
+            moved = Sighting(replace(each.face, pose=before[0].face.pose), each.description)
+            moved.appearance = each.appearance
+            shown += tracker.update(Frame(number / 5, None), [moved], lambda _: None)
+        joined += not set(shown[: len(before[:5])]).isdisjoint(shown[len(before[:5]) :])
+    return joined, len(pairs)
+
+
+def strangers(method: str | None) -> Iterator[list[object]]:
+    for name in SETS:
+        people = sightings_by_person(name, method)
+        cells = []
+        for rate in RATES:
+            counts = strangers_named(people, method, rate)
+            named = (counts[kind] for kind in ("any", "announced", "row"))
+            cells.append(" / ".join([f"{counts['photo']:.1f}", *map(str, named)]))
+        yield [name, len(people), *cells, "{} of {}".format(*cuts_joined(people))]
+
+
+def full_hd_video() -> Path:
+    """Return the ten clips one after another at 1080p, with a sensor's noise, at 6 Mbit/s."""
+    path, rng = WORK / "clips-1080p.mp4", np.random.default_rng(0)
+    if path.exists():
+        return path
+    clips = sorted(DATA.glob("videos/*/*.mkv"), key=lambda clip: clip.name)
+    noise = rng.integers(0, 6, (8, 1080, 1920, 3), np.uint8)
+    with av.open(path.with_suffix(".part"), "w", "mp4") as video:
+        stream = video.add_stream("h264", 30, {"preset": "veryfast"}, width=1920, height=1080)
+        stream.bit_rate = 6_000_000
+        for frame in (frame for clip in clips for frame in av.open(clip).decode(video=0)):
+            large = frame.to_ndarray(width=1440, height=1080, format="rgb24")
+            wide = cv2.copyMakeBorder(large, 0, 0, 240, 240, cv2.BORDER_REPLICATE)
+            noisy = cv2.add(wide, noise[rng.integers(len(noise))])
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(noisy)))
+        video.mux(stream.encode())
+    return path.with_suffix(".part").replace(path)
+
+
+def opencv_names(video: Path, enrolled: dict[str, np.ndarray]) -> list[str]:
+    """Run OpenCV's usual loop over every frame, and return each run of ten frames of one name."""
+    peer = SFace(argparse.Namespace())
+    peer.detector.setScoreThreshold(0.9)
+
+    def embed(picture: np.ndarray) -> Iterator[np.ndarray]:
+        peer.detector.setInputSize(picture.shape[1::-1])
+        _, faces = peer.detector.detect(picture)
+        for face in [] if faces is None else faces:
+            crop = peer.aligner.alignCrop(picture, face)
+            peer.network.setInput(cv2.dnn.blobFromImage(crop, swapRB=True), "data")
+            yield cv2.normalize(peer.network.forward().ravel(), None).ravel()
+
+    gallery = np.stack([next(embed(rgb[..., ::-1].copy())) for rgb in enrolled.values()])
+    capture, names = cv2.VideoCapture(os.fspath(video)), []
+    while (read := capture.read())[0]:
+        cosines = (gallery @ face for face in embed(read[1]))
+        names += [list(enrolled)[each.argmax()] for each in cosines if each.max() > 0.363]
+    return [name for name, run in groupby(names) if len(list(run)) >= 10]
+
+
+def speed(method: str | None) -> Iterator[list[object]]:
+    video, recognizer = full_hd_video(), Recognizer(method=method)
+    clips = {clip.parent.name: clip for clip in sorted(DATA.glob("videos/*/*.mkv"))}
+    enrolled = {
+        name: next(av.open(clip).decode(video=0)).to_ndarray(format="rgb24")
+        for name, clip in clips.items()
+    }
+    for name, picture in enrolled.items():
+        recognizer.enroll(picture, name)
+    runs: dict[str, Callable[[], list[str]]] = {
+        "polarface": lambda: [visit.name or "unknown" for visit in recognizer.watch(video)],
+        "OpenCV's loop": lambda: opencv_names(video, enrolled),
+    }
+    for label, run in runs.items():
+        wall, cpu = time.perf_counter(), time.process_time()
+        names = " ".join(run())
+        yield [
+            label,
+            f"{time.perf_counter() - wall:.1f}",
+            f"{time.process_time() - cpu:.1f}",
+            names,
+        ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=["strangers", "speed"])
+    parser.add_argument("--method")
+    arguments = parser.parse_args()
+    if "strangers" in arguments.parts:
+        print("Strangers named: expected from one photo / in any frame / announced / in the row\n")
+        header = "Set", "Visits", *(f"At {rate}" for rate in RATES), "Cuts missed"
+        print_table(header, strangers(arguments.method))
+    if "speed" in arguments.parts:
+        print_table(("", "Seconds", "CPU seconds", "Visits"), speed(arguments.method))
+
+
+if __name__ == "__main__":
+    main()
