@@ -40,7 +40,7 @@ def test_each_search_is_what_identify_gives_on_that_gallery(album, method, reque
     for attempt in attempts[0], attempts[-1]:
         with Recognizer(method=method, workers=1) as real:
             for row in attempt.enrolled:
-                real.enroll(paths[row], evaluation.photos[row].name)
+                real.enroll(paths[row], evaluation.photos[row].name, force=True)
             (result,) = real.identify(paths[attempt.photo], top=9)
             assert (attempt.name in real.people()) == attempt.known == (attempt is attempts[0])
         assert (attempt.status, attempt.leader) == (result.status, result.candidates[0].name)

@@ -2,19 +2,20 @@ import io
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from polarface import Recognizer, explain, read_grey
+from polarface import Explanation, Recognizer, explain, read_grey
 from polarface.cli import main
 
 
 @pytest.fixture
 def gallery(album):
     with Recognizer(album.parent / "people.gallery", method="elastic", workers=1) as recognizer:
-        recognizer.enroll(album)
+        recognizer.enroll(album, force=True)
         yield recognizer
 
 
@@ -57,6 +58,9 @@ def test_the_default_method_shows_both_kinds_of_evidence(gallery, album, pretrai
     assert best.cosine == pytest.approx(1, abs=0.01)  # this very photo is enrolled
     assert best.cosine > runner_up.cosine
     assert best.correlation > runner_up.correlation + 0.2
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(Explanation.png, [why, why])
+    assert first == second
 
 
 @pytest.mark.parametrize("method", ["fused", "elastic", "pca"])

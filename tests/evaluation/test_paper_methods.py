@@ -23,7 +23,7 @@ BASELINES = ["pca", "modular-pca"]
 @pytest.fixture
 def recognizer(album):
     with Recognizer(method="elastic", workers=1) as recognizer:
-        recognizer.enroll(album)
+        recognizer.enroll(album, force=True)
         yield recognizer
 
 

@@ -74,6 +74,7 @@ def test_evaluate_fits_a_clone_of_any_classifier_to_each_gallery(album):
         "NullSpaceLDAClassifier", "SVC", "KNeighborsClassifier", "LocalCorrelationClassifier"
     ]  # fmt: skip
     assert min(each.rank1 for each in figures.values()) > 0.6  # chance is a quarter
+    assert figures["KNeighborsClassifier"].strangers_named == 0  # though it always has a vote
     assert not any(hasattr(model, "classes_") for model in models)
 
 
@@ -82,7 +83,7 @@ def test_identify_ranks_people_as_the_classifier_does(album, picture):
     paths = sorted(album.glob("*/*"), key=lambda path: (path.name, path), reverse=True)
     with Recognizer(method=EstimatorMatcher(model), workers=1) as recognizer:
         for path in paths:
-            recognizer.enroll(path, path.parent.name)
+            recognizer.enroll(path, path.parent.name, force=True)
         (result,) = recognizer.identify(picture(2, 5), top=4)
 
     model.fit(paths, [path.parent.name for path in paths])

@@ -3,7 +3,6 @@
 import os
 from contextlib import nullcontext
 from functools import partial
-from io import BytesIO
 
 from polarface.arrays import Floats
 from polarface.detection.face import Face
@@ -26,13 +25,15 @@ _OVERVIEW_SIDE = 480
 class Explanation(Evidence):
     """What `explain` returns."""
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the picture as a PNG that only its owner may read."""
+    def png(self) -> bytes:
+        """Return the picture as a PNG."""
         from polarface.drawing.sheet import draw_sheet  # Matplotlib is slow to import
 
-        png = BytesIO()
-        draw_sheet(self, png)
-        save_privately(path, png.getvalue())
+        return draw_sheet(self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the picture as a PNG that only its owner may read."""
+        save_privately(path, self.png())
 
 
 def explain(

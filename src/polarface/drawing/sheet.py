@@ -1,8 +1,9 @@
 """An explanation as one picture."""
 
+import threading
 import warnings
+from io import BytesIO
 from textwrap import fill
-from typing import BinaryIO
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,14 +21,25 @@ from polarface.imaging.polar import from_polar, to_polar
 from polarface.imaging.pose import Pose
 from polarface.imaging.symmetry import compensate_symmetry
 from polarface.methods.elastic.features import TEXTURE
+from polarface.workers.forks import no_fork
 
 _MARK_COLOUR = "#ffb000"
 _POLE = FRAME.pose.pole
 _RADIUS = 1.4 * FRAME.unit  # as the polar methods have it
 _PLACES = "Best match", "Runner-up"
+_drawing = threading.Lock()  # Matplotlib is not thread-safe
 
 
-def draw_sheet(explanation: Evidence, png: BinaryIO) -> None:
+def draw_sheet(explanation: Evidence) -> bytes:
+    """Return the picture as a PNG. Any thread may call this."""
+    png = BytesIO()
+    with no_fork(), _drawing, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a box is drawn in its place
+        _figure(explanation).savefig(png, format="png", dpi=100)
+    return png.getvalue()
+
+
+def _figure(explanation: Evidence) -> Figure:
     face, comparisons = explanation.face, explanation.comparisons
     rows = 2 if comparisons else 1
     figure = Figure(figsize=(14 if face else 7, 0.4 + 4.2 * rows), layout="constrained")
@@ -40,9 +52,7 @@ def draw_sheet(explanation: Evidence, png: BinaryIO) -> None:
         _draw_steps(parts[0], explanation, face)
     if comparisons:
         _draw_comparisons(parts[1], comparisons, explanation.threshold)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a box is drawn in its place
-        figure.savefig(png, format="png", dpi=100)
+    return figure
 
 
 def _headline(explanation: Evidence) -> str:
