@@ -117,12 +117,22 @@ def test_the_suggested_rate_is_the_highest_that_names_one_stranger_in_a_hundred(
     assert figures(rate).strangers_named <= 0.01 < figures(1.11 * rate).strangers_named
 
 
-def test_methods_that_share_a_name_need_a_dict(album):
-    with pytest.raises(UsageError, match="Two methods are called thumbnails"):
-        evaluate(album, methods=[Thumbnails(), Thumbnails()])
-    with pytest.raises(UsageError, match="`folds` must be a whole number"):
-        evaluate(album, folds=2.5, methods="pca")
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"methods": [Thumbnails(), Thumbnails()]}, "Two methods are called thumbnails"),
+        ({"methods": []}, "`methods` is empty"),
+        ({"folds": 2.5}, "`folds` must be a whole number"),
+        ({"probes": ["door"]}, "a path, not list"),
+        ({"by": 5}, "no column '5'"),
+    ],
+)
+def test_a_wrong_argument_is_named_as_python_has_it(album, options, cause):
+    with pytest.raises(UsageError, match=cause):
+        evaluate(album, **{"methods": "pca"} | options)
 
+
+def test_a_dict_gives_the_methods_their_names(album):
     evaluation = evaluate(album, methods={"<b>$x^$": Thumbnails(), "b": Thumbnails()}, workers=1)
     evaluation.save_html(album / "report.html")
 

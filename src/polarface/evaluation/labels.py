@@ -42,6 +42,8 @@ class Labelled(NamedTuple):
 
 def read_labels(place: Place) -> list[Labelled]:
     """List a folder's photos, named as `enroll` names them, or those of a labels CSV."""
+    if not isinstance(place, str | os.PathLike):
+        raise UsageError(f"This takes a path, not {type(place).__name__}. {_REMEDY}")
     if not is_folder(place):
         return _read_csv(os.fspath(place))
     return [_labelled(photo, {"name": photo.person}, photo.label) for photo in find_photos(place)]

@@ -62,7 +62,7 @@ def evaluate(
     check_options(false_accept)
     matchers = _matchers(methods)
     settings = [Method(each, settings_for(each, cropped, min_face)) for each in matchers.values()]
-    by = list(dict.fromkeys(map(heading, [by] if isinstance(by, str) else by)))
+    by = list(dict.fromkeys(heading(str(column)) for column in _listed(by)))
     listed = read_labels(photos)
     if probes is not None:
         listed = _marked(listed, "gallery") + _marked(read_labels(probes), "probe")
@@ -108,6 +108,12 @@ def evaluate(
     )
 
 
+def _listed(one_or_many: object) -> list[object]:
+    if isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str | bytes):
+        return [one_or_many] if _is_estimator(one_or_many) else list(one_or_many)
+    return [one_or_many]
+
+
 def _matchers(methods: object) -> dict[str, Matcher[Any]]:
     """Return the matchers by the names that the results give them."""
     if methods is None:
@@ -116,9 +122,7 @@ def _matchers(methods: object) -> dict[str, Matcher[Any]]:
     if isinstance(methods, Mapping):
         named = {str(name): _matcher(method) for name, method in methods.items()}
     else:
-        if isinstance(methods, str) or _is_estimator(methods) or not isinstance(methods, Iterable):
-            methods = [methods]
-        for matcher in map(_matcher, methods):
+        for matcher in map(_matcher, _listed(methods)):
             if named.setdefault(matcher.id, matcher) is not matcher:
                 raise UsageError(
                     f"Two methods are called {matcher.id}. Pass a dict that gives each a name."
