@@ -23,13 +23,26 @@ from polarface.cli import (
     models,
     people,
     reproduce,
+    serve,
     watch,
 )
 from polarface.cli.output import say
 from polarface.errors import ModelsWarning, PolarfaceError, options_as_flags
 from polarface.models import reset_warning
 
-_GROUPS = (demo, enroll, identify, watch, group, people, explain, evaluate, models, reproduce)
+_GROUPS = (
+    demo,
+    enroll,
+    identify,
+    watch,
+    group,
+    people,
+    serve,
+    explain,
+    evaluate,
+    models,
+    reproduce,
+)
 
 COULD_NOT_RUN = 2
 INTERRUPTED = 130  # as a shell reports SIGINT

@@ -24,11 +24,7 @@ class Threads(Workers[Item]):
     """
 
     def __init__(self, count: int | None, items: int | None = None) -> None:
-        if count is not None and (not isinstance(count, Integral) or count < 1):
-            raise UsageError(
-                f"{option('workers')} must be a whole number of at least 1, not {count!r}."
-            )
-        count = count or _cores()
+        count = thread_count(count)
         if items is not None:
             count = min(count, items)
         self._pool = ThreadPoolExecutor(count, "polarface") if count > 1 else None
@@ -48,6 +44,15 @@ class Threads(Workers[Item]):
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+
+
+def thread_count(count: int | None) -> int:
+    """Return the number of workers asked for, or else one a core."""
+    if count is not None and (not isinstance(count, Integral) or count < 1):
+        raise UsageError(
+            f"{option('workers')} must be a whole number of at least 1, not {count!r}."
+        )
+    return count or _cores()
 
 
 def _cores() -> int:

@@ -1,0 +1,89 @@
+"""``polarface serve``."""
+
+import argparse
+import signal
+import sys
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+
+from polarface.cli import options
+from polarface.cli.output import say
+from polarface.errors import UsageError
+
+_SERVE = """\
+Serve a gallery over HTTP: CompreFace's API, and a page for the browser.
+
+The gallery is made if it is not there, and other commands can use it
+meanwhile. Clients need the API key: POLARFACE_API_KEY, or else the one that is
+kept in GALLERY.key. The link that is printed signs one browser in."""
+
+
+def register(commands: options.Commands) -> None:
+    parser = options.add_command(
+        commands,
+        "serve",
+        "serve a gallery over HTTP, with a page for the browser",
+        _SERVE,
+        "people.gallery",
+        "people.gallery --host 0.0.0.0 --tls-cert cert.pem --tls-key key.pem",
+    )
+    options.add_gallery(parser)
+    parser.add_argument("--host", default="127.0.0.1", help="the address (default: %(default)s)")
+    parser.add_argument(
+        "--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)"
+    )
+    parser.add_argument("--tls-cert", metavar="FILE", help="serve HTTPS with this PEM certificate")
+    parser.add_argument("--tls-key", metavar="FILE", help="the certificate's private key")
+    parser.add_argument(
+        "--send-faces-unencrypted",
+        action="store_true",
+        help="listen beyond loopback without TLS: faces, names and the key will cross the network "
+        "unencrypted",
+    )
+    parser.add_argument(
+        "--allow-host",
+        metavar="NAME",
+        action="append",
+        help="a name by which clients reach the server, as through a proxy; can be repeated",
+    )
+    parser.add_argument(
+        "--workers", metavar="N", type=int, help="photos to recognise at once (default: one a core)"
+    )
+    options.add_false_accept(parser)
+    options.add_min_face(parser)
+    options.add_method(parser)
+    parser.set_defaults(run=serve)
+
+
+def serve(arguments: argparse.Namespace) -> int:
+    if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
+        raise UsageError("The server is not installed. Run: pip install 'polarface[serve]'")
+    # uvicorn finishes the requests in progress, and then passes the signal on to this handler.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with options.open_recognizer(arguments) as recognizer:
+        from polarface.service import keys
+        from polarface.service.context import Service
+        from polarface.service.server import Server
+
+        network = options.given(
+            arguments, "host", "port", "tls_cert", "tls_key", "send_faces_unencrypted", "allow_host"
+        )
+        settings = options.given(arguments, "workers", "min_face", "false_accept")
+        service = Service(recognizer, **settings)
+        with closing(Server(**network)) as server:
+            key, key_file = keys.key_from_environment(), Path(f"{arguments.gallery}.key")
+            if not recognizer.store.exists():
+                recognizer.store.create()
+                say(f"Made the empty gallery {arguments.gallery}.")
+            recognizer.people()  # a file that is no gallery gets no key beside it
+            access = keys.Access(key or keys.key_from_file(key_file.expanduser()))
+
+            def announce() -> None:
+                say(f"Serving {arguments.gallery} at {server.url}")
+                say(f"The API key is in {keys.KEY_VARIABLE if key else key_file}.")
+                say("This link signs one browser in, within an hour:")
+                say(f"  {server.url}/#sign-in={access.new_link_token()}")
+
+            server.run(service, access, announce)
+    return 0

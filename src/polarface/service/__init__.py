@@ -1,0 +1,1 @@
+"""A gallery over HTTP: CompreFace's API, and a page."""

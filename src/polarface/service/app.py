@@ -1,0 +1,78 @@
+"""The ASGI application."""
+
+from collections.abc import Collection
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, HTTPException, Security
+from fastapi.responses import FileResponse
+from fastapi.security import APIKeyHeader
+
+from polarface.service.compreface import comparisons, examples, subjects
+from polarface.service.context import Keys, Service, Shared
+from polarface.service.failures import Code, Failure, RequestError, report_failures
+from polarface.service.guard import KEY_HEADER, SIGN_IN_PATH, Guard
+from polarface.service.keys import Access
+from polarface.service.page import faces, people, sorting
+
+_PAGE_FILES = {file.name: file for file in (Path(__file__).parent / "page" / "static").iterdir()}
+# Not `mimetypes`: on Windows it may call a script plain text, which browsers refuse to run.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+_router = APIRouter()
+
+
+@_router.get("/", include_in_schema=False)
+async def page() -> FileResponse:
+    return await page_file("index.html")
+
+
+@_router.get("/static/{name}", include_in_schema=False)
+async def page_file(name: str) -> FileResponse:
+    if name not in _PAGE_FILES:
+        raise HTTPException(404)
+    file = _PAGE_FILES[name]
+    return FileResponse(file, media_type=_MEDIA_TYPES.get(file.suffix))
+
+
+@_router.get("/health", tags=["Health"])
+async def health(service: Shared) -> dict[str, str]:
+    """Needs no key, and answers even while the queues are full."""
+    if not service.recognizer.store.exists():
+        raise RequestError(Code.UNAVAILABLE, "The gallery's file is gone. Restore it.")
+    return {"status": "OK"}
+
+
+@_router.post(SIGN_IN_PATH, include_in_schema=False)
+async def sign_in(access: Keys) -> dict[str, str]:
+    """The guard has accepted the key or the link's token."""
+    return {"session": access.new_session()}
+
+
+def create_app(service: Service, access: Access, host_names: Collection[str] | None) -> FastAPI:
+    failures: dict[int | str, dict[str, Any]] = {"default": {"model": Failure}}
+    app = FastAPI(
+        title="polarface",
+        summary="Face recognition, with CompreFace's API.",
+        version=version("polarface"),
+        responses=failures,
+        docs_url=None,  # FastAPI's viewers load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.service, app.state.access = service, access
+    key = [Security(APIKeyHeader(name=KEY_HEADER, auto_error=False))]  # the guard checks it
+    for module in comparisons, subjects, examples:
+        app.include_router(module.router, prefix="/api/v1", dependencies=key)
+    for module in faces, people, sorting:
+        app.include_router(module.router, prefix="/api/page", dependencies=key, tags=["Page"])
+    app.include_router(_router)
+    app.add_middleware(Guard, access=access, host_names=host_names)
+    report_failures(app)
+    return app

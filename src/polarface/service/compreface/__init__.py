@@ -1,0 +1,1 @@
+"""CompreFace's routes, under /api/v1."""

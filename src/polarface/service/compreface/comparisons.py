@@ -1,0 +1,166 @@
+"""The routes that look at a photo and change nothing: detect, recognise and verify."""
+
+import time
+from math import exp, inf
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Query
+
+from polarface.detection.face import SURE, Face
+from polarface.imaging.aligned import FRAME
+from polarface.recognizer.detection import Detections, Refusal, main_face
+from polarface.recognizer.identification import compare_faces
+from polarface.recognizer.results import Identification
+from polarface.service.compreface import schemas
+from polarface.service.compreface.similarity import similarity
+from polarface.service.context import PhotoToRecognize, Service, Shared, refusal, turn
+from polarface.service.failures import Code, RequestError
+from polarface.service.uploads import Form, Upload, describe_body
+
+Item = TypeVar("Item")
+Options = Annotated[schemas.DetectionParameters, Query()]
+
+router = APIRouter(tags=["Photos"])
+_ONE_PHOTO: dict[str, Any] = {
+    "openapi_extra": describe_body("file"),
+    "response_model_exclude_none": True,
+}
+_PAIR = "source_image", "target_image"
+
+
+class _Found:
+    """A photo's faces, largest first, as far as the request's options allow."""
+
+    def __init__(
+        self, service: Service, photo: Upload, options: schemas.DetectionParameters
+    ) -> None:
+        self._status, started = options.status, time.perf_counter()
+        faces, self.no_face = service.detect(photo)
+        self._detected = time.perf_counter()
+        self._detection_seconds = self._detected - started
+        likely = [face for face in faces if _probability(face) >= options.det_prob_threshold]
+        self.faces = sorted(likely, key=lambda face: -face.pose.unit)[: options.limit or None]
+        names = {"detector": "polarface", "calculator": f"polarface.{service.matcher.id}"}
+        self.versions = names if options.status else None
+
+    def at_least_one(self, results: list[Item]) -> list[Item]:
+        if not results:
+            raise self.no_face
+        return results
+
+    def fields(self, face: Face) -> dict[str, Any]:
+        """Return what every result says of a face."""
+        x, y, width, height = face.box
+        box = schemas.Box(
+            probability=_probability(face), x_min=x, y_min=y, x_max=x + width, y_max=y + height
+        )
+        times = {
+            "detector": round(1000 * self._detection_seconds, 1),
+            "calculator": round(1000 * (time.perf_counter() - self._detected), 1),
+        }
+        return {"box": box, "face": face.number, "execution_time": times if self._status else None}
+
+
+@router.post("/detection/detect", **_ONE_PHOTO)
+def detect(service: Shared, form: PhotoToRecognize, options: Options) -> schemas.Detection:
+    found = _Found(service, form.photos[0], options)
+    faces = [schemas.DetectedFace(**found.fields(face)) for face in found.faces if face.sure]
+    return schemas.Detection(result=found.at_least_one(faces), plugins_versions=found.versions)
+
+
+@router.post("/recognition/recognize", **_ONE_PHOTO)
+def recognize(
+    service: Shared,
+    form: PhotoToRecognize,
+    options: Annotated[schemas.RecognitionParameters, Query()],
+) -> schemas.Recognition:
+    count = schemas.MOST_PREDICTIONS if options.prediction_count == -1 else options.prediction_count
+    if count < 1:
+        raise RequestError(Code.BAD_PREDICTION_COUNT, "prediction_count must be -1, or 1 or more.")
+    found = _Found(service, form.photos[0], options)
+    faces = [
+        schemas.RecognizedFace(
+            subjects=_predictions(row),
+            status=_decision(row.status == "match"),
+            score=row.score,
+            **found.fields(face),
+        )
+        for face, row in service.identify(found.faces, min(count, schemas.MOST_PREDICTIONS))
+    ]
+    return schemas.Recognition(result=found.at_least_one(faces), plugins_versions=found.versions)
+
+
+@router.post("/recognition/faces/{image_id}/verify", **_ONE_PHOTO)
+def verify_against_example(
+    service: Shared, image_id: str, form: PhotoToRecognize, options: Options
+) -> schemas.ExampleVerification:
+    example = service.recognizer.photo(image_id)
+    if example is None:
+        raise RequestError(Code.IMAGE_NOT_FOUND, f"No example has the id {image_id}.")
+    picture = service.recognizer.picture(example.id)
+    enrolled = Face(picture, FRAME.pose, inf, (FRAME.width, FRAME.height))
+    found = _Found(service, form.photos[0], options)
+    faces = _verified(service, enrolled, found, example.name)
+    return schemas.ExampleVerification(result=faces, plugins_versions=found.versions)
+
+
+@router.post(
+    "/verification/verify", openapi_extra=describe_body(*_PAIR), response_model_exclude_none=True
+)
+def verify(
+    service: Shared, form: Annotated[Form, turn("recognition", *_PAIR)], options: Options
+) -> schemas.Verification:
+    source_photo, target_photo = form.photos
+    source = _Found(service, source_photo, options.model_copy(update={"limit": 0}))
+    face = main_face(Detections(source_photo.label, source.faces, "no_face", ""))
+    if isinstance(face, Refusal):
+        several = face.status == "several_faces"
+        raise refusal(source_photo, face.status) if several else source.no_face
+    source_face = schemas.DetectedFace(**source.fields(face))
+    matches = _verified(service, face, _Found(service, target_photo, options))
+    pair = schemas.PairVerification(
+        source_image_face=source_face,
+        face_matches=sorted(matches, key=lambda match: -match.similarity),
+        plugins_versions=source.versions,
+    )
+    return schemas.Verification(result=[pair])
+
+
+def _verified(
+    service: Service, known: Face, found: _Found, subject: str | None = None
+) -> list[schemas.VerifiedFace]:
+    faces = []
+    for face in found.faces:
+        verdict = compare_faces(face, known, service.matcher, service.false_accept)
+        if verdict.status != "no_face" and verdict.score is not None:
+            is_match = verdict.status == "match"
+            verified = schemas.VerifiedFace(
+                subject=subject,
+                similarity=similarity(is_match, verdict.score, verdict.threshold or 0),
+                status=verdict.status,
+                score=verdict.score,
+                **found.fields(face),
+            )
+            faces.append(verified)
+    return found.at_least_one(faces)
+
+
+def _predictions(row: Identification) -> list[schemas.Prediction]:
+    return [
+        schemas.Prediction(
+            subject=name,
+            similarity=similarity(name == row.name, score, row.threshold or 0),
+            status=_decision(name == row.name),
+            score=score,
+        )
+        for name, score in row.candidates
+    ]
+
+
+def _decision(is_match: bool) -> schemas.Decision:
+    return "match" if is_match else "unknown"
+
+
+def _probability(face: Face) -> float:
+    """A doubtful detection is reported only if it matches someone, which makes it a sure one."""
+    return round(1 / (1 + exp(-max(face.confidence, SURE))), 5)

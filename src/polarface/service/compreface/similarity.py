@@ -1,0 +1,13 @@
+"""A decision and its score, on the scale on which CompreFace's clients set their thresholds."""
+
+from math import atan, pi
+
+
+def similarity(is_match: bool, score: float, threshold: float) -> float:
+    """Return 0.9 to 1 for a match, and 0 to 0.39 for anyone else. Both rise with the score.
+
+    Clients show a name from about 0.4 and accept it from 0.6 to 0.9, so whatever they set in
+    between, they decide as polarface did. The value is not a probability.
+    """
+    excess = atan((score - threshold) / max(abs(threshold), 1)) / (pi / 2)  # from -1 to 1
+    return round(0.9 + 0.1 * max(excess, 0) if is_match else 0.195 * (1 + excess), 5)

@@ -1,0 +1,101 @@
+"""The API key, and the tokens that stand in for it in a browser."""
+
+import hmac
+import os
+import secrets
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from polarface.errors import UsageError
+
+KEY_VARIABLE = "POLARFACE_API_KEY"
+LINK_SECONDS = 3600
+_SESSION_SECONDS = 30 * 24 * 3600
+
+
+def key_from_environment() -> str | None:
+    key = os.environ.get(KEY_VARIABLE, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"{KEY_VARIABLE} cannot be sent in a header. Use only ASCII characters.")
+    return key or None
+
+
+def key_from_file(path: Path) -> str:
+    """Return the key in a file that only its owner may read, which is made if it is not there."""
+    remedy = f"Delete it to get a new key, or set {KEY_VARIABLE}"
+    try:
+        if not path.exists():
+            _write_new_key(path)
+        status, key = path.stat(), path.read_text("ascii", "replace").strip()
+    except OSError as error:
+        raise UsageError(
+            f"{path}: cannot keep the key here: {error.strerror}. Set {KEY_VARIABLE}."
+        ) from error
+    if os.name == "posix" and (status.st_mode & 0o077 or status.st_uid != os.geteuid()):
+        raise UsageError(f"{path}: other users can read this key. {remedy}.")
+    if not (key and key.isascii() and key.isprintable()):
+        raise UsageError(f"{path}: this file holds no key. {remedy}.")
+    return key
+
+
+def _write_new_key(path: Path) -> None:
+    """A hard link makes the file appear whole, and never replaces one that was made meanwhile."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".") as file:
+        print(uuid.uuid4(), file=file, flush=True)  # CompreFace's keys are UUIDs
+        os.fsync(file.fileno())
+        with suppress(FileExistsError):
+            os.link(file.name, path)
+
+
+class Access:
+    """Says who may use the API: whoever has the key, or a session that was opened with it.
+
+    A session is a token signed with the key, so it outlasts a restart, and a new key ends it. It
+    travels in a header, never in a cookie, which a browser would also send for other sites.
+    """
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+        self._link: tuple[str, float] | None = None  # its token, and when it expires
+
+    def is_key(self, text: str) -> bool:
+        return _same(text, self._key)
+
+    def allows(self, credential: str) -> bool:
+        expiry = self.unseal("session", credential)
+        return self.is_key(credential) or (expiry is not None and time.time() < int(expiry))
+
+    def new_session(self) -> str:
+        return self.seal("session", str(int(time.time()) + _SESSION_SECONDS))
+
+    def new_link_token(self) -> str:
+        """Return a token that opens one session."""
+        self._link = secrets.token_urlsafe(24), time.time() + LINK_SECONDS
+        return self._link[0]
+
+    def redeem(self, token: str) -> bool:
+        if self._link is None or not _same(token, self._link[0]):
+            return False
+        (_, expiry), self._link = self._link, None
+        return time.time() < expiry
+
+    def seal(self, purpose: str, text: str) -> str:
+        """Return a text with a signature, for a client to hold and hand back."""
+        signature = hmac.digest(self._key.encode(), _as_bytes(f"{purpose} {text}"), "sha256")
+        return f"{text}.{signature.hex()}"
+
+    def unseal(self, purpose: str, sealed: str) -> str | None:
+        """Return the text that `seal` was given, or None if it has been altered."""
+        text = sealed.rpartition(".")[0]
+        return text if _same(sealed, self.seal(purpose, text)) else None
+
+
+def _same(one: str, other: str) -> bool:
+    return hmac.compare_digest(_as_bytes(one), _as_bytes(other))
+
+
+def _as_bytes(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")

@@ -1,0 +1,1 @@
+"""The page, and the routes under /api/page that only it calls."""

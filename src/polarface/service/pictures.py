@@ -1,0 +1,42 @@
+"""Faces and photos as JPEG files."""
+
+import base64
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+
+from polarface.arrays import Floats
+from polarface.drawing.viewing import brightened, overview
+from polarface.imaging.aligned import AlignedFace
+from polarface.imaging.pose import Window
+from polarface.service.uploads import Upload
+from polarface.sources.reading import Photo
+
+_THUMBNAIL = Window(160, 160, 56, rise=0.1)
+_PREVIEW_SIDE = 1000  # at least this long, and less than twice
+
+
+def stored_picture(face: AlignedFace) -> bytes:
+    return _jpeg(face.rgb, quality=95)
+
+
+def thumbnail(face: AlignedFace) -> str:
+    """Return a data address of the face, lifted so that a dark one can be seen."""
+    return data_address(_jpeg(brightened(face.sample_rgb(_THUMBNAIL))))
+
+
+def preview(upload: Upload) -> str:
+    """Return a data address of the photo as it was read: browsers cannot show every format."""
+    pixels, _ = overview(Photo(upload.open()), _PREVIEW_SIDE)
+    return data_address(_jpeg(pixels))
+
+
+def data_address(content: bytes, media_type: str = "image/jpeg") -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def _jpeg(pixels: Floats, quality: int = 85) -> bytes:
+    file = BytesIO()
+    Image.fromarray(np.rint(255 * pixels).astype(np.uint8)).save(file, "JPEG", quality=quality)
+    return file.getvalue()

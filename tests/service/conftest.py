@@ -1,0 +1,106 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from functools import cache
+from io import BytesIO
+
+import httpx
+import pytest
+from PIL import Image
+
+KEY = "0f8fad5b-d9cb-469f-a165-70867728950e"
+
+
+class Served:
+    """`polarface serve` in a process of its own, on a free loopback port."""
+
+    def __init__(self, gallery, *options, key=KEY):
+        self.gallery, self.said = gallery, ""
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "polarface", "serve", gallery, "--port", "0", *options],
+            env={**os.environ, "POLARFACE_API_KEY": key or ""},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        for line in self.process.stdout:
+            self.said += line
+            if "#sign-in=" in line:
+                break
+        else:
+            pytest.fail(f"the server did not start: {self.said}")
+        self.link = line.strip()
+        self.url = self.link.partition("/#")[0]
+        self.port = int(self.url.rpartition(":")[2])
+        self.key = key or gallery.with_name(f"{gallery.name}.key").read_text().strip()
+        self.api = self.client("/api/v1", {"x-api-key": self.key})
+
+    def client(self, path="", headers=None, **more):
+        return httpx.Client(
+            base_url=self.url + path, headers=headers, timeout=120, trust_env=False, **more
+        )
+
+    def post_photo(self, route, photo, **query):
+        return self.api.post(route, files={"file": ("photo.png", photo)}, params=query)
+
+    def add(self, subject, photo, **query):
+        response = self.post_photo("/recognition/faces", photo, subject=subject, **query)
+        assert response.status_code == 201, response.text
+        return response.json()["image_id"]
+
+    def subjects(self):
+        return self.api.get("/recognition/subjects").json()["subjects"]
+
+    def stop(self):
+        """Send SIGTERM, and return the exit status."""
+        self.api.close()
+        if not self.process.stdout.closed:
+            self.process.terminate()
+            self.said += self.process.communicate(timeout=60)[0]
+        return self.process.returncode
+
+
+@pytest.fixture
+def serve():
+    """Start a server that only this test uses."""
+    with ExitStack() as stack:
+
+        def start(*arguments, **options):
+            served = Served(*arguments, **options)
+            stack.callback(served.stop)
+            return served
+
+        yield start
+
+
+@pytest.fixture(scope="session")
+def _shared_server(tmp_path_factory):
+    served = Served(tmp_path_factory.mktemp("served") / "people.gallery")
+    yield served
+    assert served.stop() == 0
+    assert "Traceback" not in served.said, served.said
+    assert served.key not in served.said
+
+
+@pytest.fixture
+def server(_shared_server):
+    """The shared server, with an empty gallery. Its tests are in the xdist group "service"."""
+    _shared_server.api.delete("/recognition/subjects").raise_for_status()
+    return _shared_server
+
+
+@pytest.fixture(scope="session")
+def png(picture):
+    """A photo's bytes: of one made-up person, or of several side by side."""
+
+    @cache
+    def content(*people, seed=0):
+        photo = Image.new("L", (320 * len(people), 240))
+        for place, person in enumerate(people):
+            photo.paste(picture(person, seed), (320 * place, 0))
+        file = BytesIO()
+        photo.save(file, "PNG", compress_level=1)
+        return file.getvalue()
+
+    return content
