@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from polarface.arrays import Floats
-from polarface.drawing.viewing import brightened, overview
+from polarface.drawing.display import brightened, overview
 from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.pose import Window
 from polarface.service.uploads import Upload

@@ -1,6 +1,5 @@
 """The Recognise screen's routes: who is in a photo, why, and naming a face."""
 
-from io import BytesIO
 from typing import Annotated, Any
 
 import numpy as np
@@ -43,8 +42,6 @@ def explain_face(
     service: Shared, form: PhotoToEnroll, face: Annotated[int, Query(ge=1)] = 1
 ) -> dict[str, str]:
     """Drawing is slow, so it queues with the edits, away from recognition."""
-    from polarface.drawing.sheet import draw_sheet  # Matplotlib is slow to import
-
     explanation = explain(
         service.recognizer,
         form.photos[0].open(),
@@ -52,9 +49,7 @@ def explain_face(
         min_face=service.min_face,
         false_accept=service.false_accept,
     )
-    png = BytesIO()
-    draw_sheet(explanation, png)
-    return {"picture": pictures.data_address(png.getvalue(), "image/png")}
+    return {"picture": pictures.data_address(explanation.png(), "image/png")}
 
 
 @router.post("/enroll", openapi_extra=describe_body("file"))
