@@ -76,7 +76,7 @@ def serve():
 
 @pytest.fixture(scope="session")
 def _shared_server(tmp_path_factory):
-    served = Served(tmp_path_factory.mktemp("served") / "people.gallery")
+    served = Served(tmp_path_factory.mktemp("served") / "people.gallery", "--method", "elastic")
     yield served
     assert served.stop() == 0
     assert "Traceback" not in served.said, served.said

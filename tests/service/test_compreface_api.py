@@ -43,7 +43,7 @@ def test_recognition_says_what_the_library_says(server, png):
 
     faces = server.post_photo(RECOGNIZE, photo, prediction_count=-1).json()["result"]
 
-    with Recognizer(server.gallery) as recognizer:
+    with Recognizer(server.gallery, method="elastic") as recognizer:
         rows = {row.face: row for row in recognizer.identify(photo)}
     assert sorted(row.name or "" for row in rows.values()) == ["", "bob"]
     assert len(faces) == 2
@@ -192,6 +192,7 @@ def test_failures_have_comprefaces_codes(server, png):
         (api.post(SUBJECTS, content=rb'{"subject": "\ud800"}', headers=as_json), 400, 26),
         (post(RECOGNIZE, png(None)), 400, 28),
         (post(FACES, png(None), subject="bob"), 400, 28),
+        (post(FACES, png(1, 2), subject="bob", face=3), 400, 28),
         (post(FACES, png(1, 2), subject="bob"), 400, 31),
         (api.post("/verification/verify", files=two_sources), 400, 31),
         (post(FACES, png(1)), 400, 33),
@@ -212,10 +213,27 @@ def test_the_library_and_the_server_see_each_others_changes(server, png):
         return [each["subject"] for each in face["subjects"] if each["status"] == "match"]
 
     assert recognized() == []
-    with Recognizer(server.gallery) as recognizer:
+    with Recognizer(server.gallery, method="elastic") as recognizer:
         recognizer.enroll(png(1), "ann")
         assert recognized() == ["ann"]
         server.api.post(FACES, files={"file": png(2)}, data={"subject": "bob"})
         recognizer.remove("ann")
         assert recognized() == []
         assert recognizer.people() == {"bob": 1}
+
+
+def test_the_default_method_on_real_photos(serve, shared, pretrained, tmp_path):
+    people = [sorted((shared / "data/orl" / f"s{n}").glob("*.*")) for n in (4, 8, 12)]
+    (ann, ann_again), (bob, _), (stranger, _) = (
+        [path.read_bytes() for path in paths[:2]] for paths in people
+    )
+    server = serve(tmp_path / "people.gallery")
+    example = server.add("ann", ann)
+    server.add("bob", bob)
+
+    for photo, least, most in (ann_again, 0.9, 1), (stranger, 0, 0.399):
+        answer = server.post_photo(RECOGNIZE, photo, status=True).json()
+        (verified,) = server.post_photo(f"{FACES}/{example}/verify", photo).json()["result"]
+        assert answer["plugins_versions"]["calculator"] == "polarface.fused"
+        assert least <= answer["result"][0]["subjects"][0]["similarity"] <= most
+        assert least <= verified["similarity"] <= most

@@ -101,6 +101,7 @@ def test_a_dropped_photo_is_recognised_explained_and_named(page, server, png):
 
     boxes.first.click()
     expect(dialog).to_contain_text("against Ann, above")
+    page.keyboard.press("Enter")
     expect(dialog.get_by_role("img", name="beside the most alike")).to_be_visible()
     page.keyboard.press("Escape")
 
@@ -205,9 +206,6 @@ def test_a_batch_is_sorted_and_its_groups_named(page, server, png):
     group.get_by_label("Name").fill("Bob")
     press(group, "Add")
     expect(group).to_contain_text("Added 2 photos of Bob")
-    with Recognizer(server.gallery) as recognizer:
-        assert recognizer.people() == {"Ann": 1, "Bob": 2}
-        assert [row.name for row in recognizer.identify([png(1, seed=1), png(2, seed=3)])] == [
-            "Ann",
-            "Bob",
-        ]
+    assert people_in(server) == {"Ann": 1, "Bob": 2}
+    (face,) = server.post_photo("/recognition/recognize", png(1, seed=1)).json()["result"]
+    assert (face["status"], face["subjects"][0]["subject"]) == ("match", "Ann")

@@ -1,12 +1,15 @@
+import asyncio
 import re
 import socket
 from contextlib import ExitStack
 from http.client import HTTPResponse
 from select import select
 
+import httpx
 import pytest
+from fastapi import FastAPI
 
-from polarface.service import keys
+from polarface.service import guard, keys
 from polarface.service.guard import MAX_BODY
 from polarface.service.queues import WAITING_LIMIT
 
@@ -133,6 +136,30 @@ def test_a_full_queue_refuses_at_once_and_stalls_no_other_work(server, png):
             connection.sendall(b"{}")
             assert response_on(connection).status == 400
     server.add("bob", png(2))
+
+
+def test_stalled_uploads_share_a_memory_limit_and_are_dropped(monkeypatch):
+    monkeypatch.setattr(guard, "_SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(guard, "_MAX_BODIES", 15)
+    app = FastAPI()
+    app.add_middleware(guard.Guard, access=keys.Access("key"), host_names=None)
+
+    @app.post("/")
+    async def read(numbers: list[int]):
+        return numbers
+
+    async def stalling():
+        yield b" " * 10
+        await asyncio.Event().wait()
+
+    async def statuses():
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+            both = (client.post("http://localhost/", content=stalling()) for _ in range(2))
+            responses = await asyncio.gather(*both)
+            responses.append(await client.post("http://localhost/", json=[10**9]))
+            return [response.status_code for response in responses]
+
+    assert asyncio.run(statuses()) == [408, 503, 200]
 
 
 def test_sessions_and_links_expire_and_cannot_be_forged(monkeypatch):

@@ -1,5 +1,6 @@
 """What the routes share, and the dependencies through which they get it."""
 
+import re
 from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -73,6 +74,8 @@ class Service:
         )
         if enrolment.status == "unreadable":
             raise PhotoError(enrolment.message)
+        if enrolment.status == "no_face" and face is not None:
+            raise RequestError(Code.NO_FACE, f"{photo.label}: it has no clear face number {face}.")
         if enrolment.status in _REFUSALS:
             raise refusal(photo, enrolment.status)
         return enrolment
@@ -84,8 +87,9 @@ def refusal(photo: Upload, status: str) -> RequestError:
 
 
 def reworded(conflict: Enrolment, how_to_force: str) -> str:
-    """Return a conflict's message, with the client's way to overrule it."""
-    return str(conflict.message).replace(f"pass {option('force')}", how_to_force)
+    """Return a conflict's message, with the client's remedies in place of the command's."""
+    message = str(conflict.message).replace(f"pass {option('force')}", how_to_force)
+    return re.sub("`(move|rename)`", r"\1", message)
 
 
 def turn(work: Work, *fields: str) -> Any:  # noqa: ANN401

@@ -31,6 +31,7 @@ class Code(Enum):
     SUBJECT_EXISTS = 43, 400
     EXAMPLE_NOT_FOUND = 44, 404
     OTHER_SITE = 0, 403
+    STALLED = 0, 408
     TOO_LARGE = 0, 413
     UNAVAILABLE = 0, 503
 
@@ -61,7 +62,8 @@ def report_failures(app: FastAPI) -> None:
     async def respond(_: Request, error: Exception) -> Response:
         return failure_response(_as_http(error))
 
-    for kind in HTTPException, RequestValidationError, PolarfaceError, ClientDisconnect:
+    # Starlette logs only what reaches the handler for Exception.
+    for kind in HTTPException, RequestValidationError, PolarfaceError, ClientDisconnect, Exception:
         app.add_exception_handler(kind, respond)
 
 
@@ -78,4 +80,6 @@ def _as_http(error: Exception) -> HTTPException:
             return RequestError(Code.UNREADABLE_PHOTO, str(error))
         case UsageError() | ClientDisconnect():
             return RequestError(Code.REFUSED, str(error))
-    return RequestError(Code.SERVER_FAILURE, str(error))
+        case PolarfaceError():
+            return RequestError(Code.SERVER_FAILURE, str(error))
+    return RequestError(Code.SERVER_FAILURE, "The server failed. Its log says why.")

@@ -1,5 +1,6 @@
 """What is checked of a request before any of its body is read: its site, its key and its size."""
 
+import asyncio
 import ipaddress
 from collections.abc import Collection
 
@@ -12,6 +13,7 @@ from polarface.service.keys import Access
 MAX_BODY = 256_000_000
 """Bytes. A 200 MP phone photo takes up to about 100 MB, and a third more as base64."""
 _MAX_BODIES = 2 * MAX_BODY  # of all the requests in progress
+_SILENCE_SECONDS = 30  # a client that vanishes in mid-upload must not keep its place in a queue
 
 KEY_HEADER = "x-api-key"
 SIGN_IN_PATH = "/api/page/session"
@@ -38,12 +40,12 @@ class Guard:
         self._bytes_held = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        received = 0
+        received, more_body = 0, True
 
         async def receive_counted() -> Message:
-            nonlocal received
-            message = await receive()
-            size = len(message.get("body", b""))
+            nonlocal received, more_body
+            message = await (_promptly(receive) if more_body else receive())
+            size, more_body = len(message.get("body", b"")), message.get("more_body", False)
             received += size
             self._bytes_held += size
             self._check_size(received, coming=0)
@@ -110,6 +112,14 @@ class Guard:
             )
         if self._bytes_held + coming > _MAX_BODIES:
             raise RequestError(Code.UNAVAILABLE, "Too many large photos at once. Try again.")
+
+
+async def _promptly(receive: Receive) -> Message:
+    try:
+        async with asyncio.timeout(_SILENCE_SECONDS):
+            return await receive()
+    except TimeoutError as error:
+        raise RequestError(Code.STALLED, "The upload stopped half-way. Send it again.") from error
 
 
 def _without_port(host: str) -> str:

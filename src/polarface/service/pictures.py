@@ -13,7 +13,7 @@ from polarface.imaging.pose import Window
 from polarface.service.uploads import Upload
 from polarface.sources.reading import Photo
 
-_THUMBNAIL = Window(160, 160, 56, rise=0.1)
+_THUMBNAIL = Window(160, 160, 49, rise=0.1)
 _PREVIEW_SIDE = 1000  # at least this long, and less than twice
 
 

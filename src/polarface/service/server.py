@@ -1,6 +1,7 @@
 """The listening socket, and uvicorn on it."""
 
 import ipaddress
+import logging
 import socket
 import ssl
 from collections.abc import Callable, Collection
@@ -76,6 +77,7 @@ class Server:
             server_header=False,
             timeout_graceful_shutdown=_SECONDS_TO_FINISH,
         )
+        logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # the client is told
         when_ready()
         uvicorn.Server(config).run([self._socket])
 

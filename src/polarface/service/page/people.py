@@ -33,6 +33,11 @@ def list_people(service: Shared, search: str = "", offset: Offset = 0) -> dict[s
     return {"people": people, "found": len(names), "total": len(counts)}
 
 
+@router.get("/cover", dependencies=LISTING)
+def show_cover(service: Shared, name: str) -> dict[str, str | None]:
+    return {"thumbnail": _cover(service.recognizer, name)}
+
+
 @router.get("/names", dependencies=LISTING)
 def suggest_names(service: Shared, search: str = "") -> dict[str, Any]:
     counts = service.recognizer.people()

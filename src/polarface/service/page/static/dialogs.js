@@ -5,7 +5,9 @@ import { button, fill, h, icon, reporting } from "./dom.js";
 
 /** Show a dialog. It leaves the document when it closes, and `closed` then resolves. */
 export function openDialog(title, ...content) {
-  const close = button("quiet.round", icon("close"), () => dialog.close(), { "aria-label": "Close" });
+  const close = button("quiet.round", icon("close"), () => dialog.close(), {
+    "aria-label": "Close",
+  });
   const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title), content.flat(), close);
   dialog.closed = new Promise((resolve) => dialog.addEventListener("close", resolve));
   dialog.closed.then(() => dialog.remove());
@@ -35,9 +37,9 @@ export function form(submit, ...content) {
 
 /** Ask before `act` runs. Resolves to what it returned, or to undefined if it was called off. */
 export async function ask({ title, text, field, verb, danger = false }, act) {
-  let result;
+  let acting;
   async function submit() {
-    result = await act();
+    await (acting = act());
     dialog.close();
   }
   const cancel = button("", "Cancel", () => dialog.close());
@@ -45,7 +47,7 @@ export async function ask({ title, text, field, verb, danger = false }, act) {
   const buttons = h("div.actions.end", {}, cancel, go);
   const dialog = openDialog(title, form(submit, text && h("p", {}, text), field?.element, buttons));
   await dialog.closed;
-  return result;
+  return acting?.catch(() => undefined); // the form has shown the failure
 }
 
 let fields = 0;
@@ -56,7 +58,11 @@ export function nameField(label, value = "") {
   const suggest = reporting(async () => {
     const search = input.value;
     const { names } = await get("names", { search });
-    if (search === input.value) fill(suggestions, names.map((name) => h("option", { value: name })));
+    if (search === input.value)
+      fill(
+        suggestions,
+        names.map((name) => h("option", { value: name })),
+      );
   });
   const input = h("input", {
     value,
@@ -66,11 +72,12 @@ export function nameField(label, value = "") {
     autocomplete: "off",
     oninput: debounced(suggest),
   });
+  const initial = input.value; // without any line breaks of `value`
   return {
     element: h("label.field", {}, h("span", {}, label), input, suggestions),
     isValid: () => input.reportValidity(),
     get name() {
-      return input.value.trim();
+      return input.value === initial ? value : input.value.trim();
     },
   };
 }

@@ -6,7 +6,8 @@ export function h(selector, properties = {}, ...children) {
   const element = document.createElement(tag);
   element.classList.add(...classes);
   for (const [key, value] of Object.entries(properties)) {
-    if (key.startsWith("aria-") || key === "role" || key === "list") element.setAttribute(key, value);
+    if (key.startsWith("aria-") || key === "role" || key === "list")
+      element.setAttribute(key, value);
     else element[key] = value;
   }
   return fill(element, ...children);

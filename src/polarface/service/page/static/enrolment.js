@@ -15,7 +15,8 @@ export async function enrol(name, faces, place) {
   function summarise() {
     const { enrolled, unchanged } = counts;
     const added = enrolled > 0 && `Added ${counted(enrolled, "photo")} of ${name}. `;
-    const held = unchanged > 0 && `${counted(unchanged, "photo was", "photos were")} there already.`;
+    const held =
+      unchanged > 0 && `${counted(unchanged, "photo was", "photos were")} there already.`;
     fill(state, h("p.notice.good", {}, added, held));
   }
 
@@ -68,7 +69,11 @@ export async function addPhotos(knownName) {
     camera?.stop();
     const choose = chooser("primary", "Choose photos", take);
     // The chooser opens only once there is a name to file its photos under.
-    choose.addEventListener("click", (event) => field?.isValid() === false && event.stopPropagation(), true);
+    choose.addEventListener(
+      "click",
+      (event) => field?.isValid() === false && event.stopPropagation(),
+      true,
+    );
     const start = button("", [icon("camera"), "Use the camera"], showCamera);
     const hint = "One is enough. Each should show this person alone, from the front.";
     fill(source, dropZone("photo", "Drop photos here", hint, choose, start));
@@ -76,7 +81,9 @@ export async function addPhotos(knownName) {
 
   async function showCamera() {
     try {
-      camera = await openCamera();
+      const opened = await openCamera();
+      camera?.stop();
+      camera = opened;
     } catch (error) {
       fill(report, h("p.notice.bad", { role: "alert" }, error.message));
       return;
@@ -90,11 +97,17 @@ export async function addPhotos(knownName) {
   }
 
   showFiles();
-  const done = h("div.actions.end", {}, button("", "Done", () => dialog.close()));
+  const done = h(
+    "div.actions.end",
+    {},
+    button("", "Done", () => dialog.close()),
+  );
   const title = field ? "Add a person" : `Add photos of ${knownName}`;
   const next = () => source.querySelector("button").focus();
   const dialog = openDialog(title, field && form(next, field.element), source, report, done);
   await acceptDrops(dialog, take).closed;
   camera?.stop();
+  const wasWorking = report.querySelector("progress");
   await work;
+  if (wasWorking) openDialog(title, report);
 }

@@ -1,6 +1,6 @@
 // The dialog about one face: why it has its name or has none, and a field to name it.
 
-import { upload } from "./api.js";
+import { get, upload } from "./api.js";
 import { form, nameField, openDialog } from "./dialogs.js";
 import { fill, h, progress, thumbnail, toast } from "./dom.js";
 import { enrol } from "./enrolment.js";
@@ -19,48 +19,54 @@ export async function showFace(photo, face) {
     dialog.close();
   }
 
-  const add = h("button.primary", {}, "Add to the gallery");
-  const dialog = openDialog(
-    face.name ?? "Unknown face",
-    h("div.verdict", {}, thumbnail(face.thumbnail), h("div.stack", {}, h("p", {}, reason(face)), scores(face))),
-    form(submit, h("div.inline", {}, field.element, add)),
-    report,
-    face.candidates.length > 0 && comparison(photo, face),
-  );
-  dialog.classList.add("wide");
+  const verdict = h("div.verdict", {}, thumbnail(face.thumbnail), h("p", {}, reason(face)));
+  const naming = form(submit, h("div.inline", {}, field.element, h("button.primary", {}, "Add")));
+  const evidence = face.candidates.length ? [scores(face), comparison(photo, face)] : [];
+  const dialog = openDialog(face.name ?? "Unknown face", verdict, evidence, naming, report);
+  // A second Enter must not add a recognised face by accident.
+  dialog.querySelector(face.name ? "summary" : "input").focus();
   await dialog.closed;
   return submitted;
 }
 
+const rounded = (score) => score.toFixed(2);
+
 function reason({ name, candidates: [first, second], threshold }) {
   if (!first) return "The gallery has no face to compare this one with.";
-  const needed = `the ${threshold.toFixed(1)} that a name needs`;
-  const score = first.score.toFixed(1);
+  const [score, needed] = [rounded(first.score), `the ${rounded(threshold)} that a name needs`];
   if (name) return `This face scores ${score} against ${name}, above ${needed}.`;
-  if (first.score <= threshold) return `The most alike is ${first.name}, at ${score}: below ${needed}.`;
-  return `This face matches both ${first.name} and ${second.name}. If they are one person, merge them.`;
+  if (first.score <= threshold)
+    return `The most alike is ${first.name}, at ${score}: below ${needed}.`;
+  return `This face matches both ${first.name} and ${second.name}, and neither clearly leads.`;
 }
 
-/** A bar for each candidate, with a mark at the threshold. */
+/** A picture and a bar for each candidate, with a mark at the threshold. */
 function scores({ name: named, candidates, threshold }) {
-  const values = [threshold, ...candidates.map(({ score }) => score)];
+  const values = [0, threshold, ...candidates.map(({ score }) => score)];
   const [low, high] = [Math.min(...values), Math.max(...values)];
-  const share = (value) => `${5 + (90 * (value - low)) / (high - low || 1)}%`;
+  const share = (value) => `${2 + (93 * (value - low)) / (high - low || 1)}%`;
   const rows = candidates.map(({ name, score }) => {
-    const bar = h(name === named ? "span.score.known" : "span.score");
+    const [picture, bar] = [thumbnail(null), h(name === named ? "span.score.known" : "span.score")];
     bar.style.setProperty("--score", share(score));
     bar.style.setProperty("--threshold", share(threshold));
-    return h("li", {}, h("span", {}, name), bar, h("span", {}, score.toFixed(1)));
+    const showCover = (cover) => picture.replaceWith(thumbnail(cover.thumbnail));
+    get("cover", { name }).then(showCover, () => {}); // the placeholder will do
+    return h("li", {}, picture, h("span", {}, name), h("span", {}, rounded(score)), bar);
   });
   return h("ul.scores", { "aria-label": "The most alike people" }, rows);
 }
 
+/** The picture that `polarface explain` draws, fetched when it is first unfolded. */
 function comparison(photo, face) {
   const sheet = h("div.sheet", { tabIndex: 0 }, progress("Drawing the comparison"));
   const alt = "The face beside the most alike enrolled ones, with the parts that agree";
-  upload("explain", photo, { face: face.number }).then(
-    ({ picture }) => fill(sheet, h("img", { src: picture, alt })),
-    (error) => fill(sheet, h("p.notice.bad", {}, error.message)),
-  );
-  return h("section.stack", {}, h("h3", {}, "What was compared"), sheet);
+  const details = h("details.comparison", {}, h("summary", {}, "What was compared"), sheet);
+  details.addEventListener("toggle", load, { once: true });
+  async function load() {
+    const { picture, message } = await upload("explain", photo, { face: face.number }).catch(
+      (error) => error,
+    );
+    fill(sheet, picture ? h("img", { src: picture, alt }) : h("p.notice.bad", {}, message));
+  }
+  return details;
 }

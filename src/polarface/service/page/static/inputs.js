@@ -10,7 +10,12 @@ export function chooser(kind, label, take, { multiple = true } = {}) {
     input.value = "";
     return files.length && take(files);
   });
-  return h("span.chooser", {}, button(kind, [icon("photo"), label], () => input.click()), input);
+  return h(
+    "span.chooser",
+    {},
+    button(kind, [icon("photo"), label], () => input.click()),
+    input,
+  );
 }
 
 /** Let files and folders be dropped on an element. */

@@ -11,7 +11,7 @@ export const addressOf = (name) => `#/person?${new URLSearchParams({ name })}`;
 
 export function peopleScreen() {
   const [count, note] = [h("span", { role: "status" }), h("div")];
-  const search = h("input", { type: "search", placeholder: "Search by name", "aria-label": "Search" });
+  const search = h("input", { type: "search", placeholder: "Search", "aria-label": "Search" });
 
   const grid = pagedGrid(async (offset) => {
     const text = search.value;
@@ -26,7 +26,9 @@ export function peopleScreen() {
   });
 
   search.oninput = debounced(grid.reload);
-  const add = button("primary", [icon("plus"), "Add a person"], () => addPhotos().then(grid.reload));
+  const add = button("primary", [icon("plus"), "Add a person"], () =>
+    addPhotos().then(grid.reload),
+  );
   const element = h("section.stack", {}, heading("People", count, search, add), note, grid.element);
   return { element, enter: grid.reload };
 }

@@ -26,8 +26,15 @@ export function personScreen() {
 
   function card({ id, thumbnail: picture }, number) {
     const action = (kind, verb, act) =>
-      button(`small.quiet${kind}`, verb, () => act(id), { "aria-label": `${verb} photo ${number}` });
-    const actions = h("div.actions", {}, action("", "Move", move), action(".danger", "Remove", removePhoto));
+      button(`small.quiet${kind}`, verb, () => act(id), {
+        "aria-label": `${verb} photo ${number}`,
+      });
+    const actions = h(
+      "div.actions",
+      {},
+      action("", "Move", move),
+      action(".danger", "Remove", removePhoto),
+    );
     return h("div.card.tile", {}, thumbnail(picture, `Photo ${number}`), actions);
   }
 
@@ -39,7 +46,8 @@ export function personScreen() {
         return NAME_TAKEN;
       }),
     );
-    if (renamed !== NAME_TAKEN) return finish(renamed, `Renamed to ${field.name}.`, addressOf(field.name));
+    if (renamed !== NAME_TAKEN)
+      return finish(renamed, `Renamed to ${field.name}.`, addressOf(field.name));
     const text = `${field.name} is already in the gallery, and will get every photo of ${name}. ${FINAL}`;
     const merged = await ask({ title: "Merge these two?", text, verb: "Merge", danger: true }, () =>
       post("rename", { name, new_name: field.name, merge: true }),
@@ -50,7 +58,11 @@ export function personScreen() {
   async function removePerson() {
     const text = `Their name and ${counted(photoCount, "photo")} will be erased from the gallery. ${FINAL}`;
     const question = { title: `Remove ${name}?`, text, verb: "Remove", danger: true };
-    await finish(await ask(question, () => post("remove-person", { name })), `Removed ${name}.`, "#/people");
+    await finish(
+      await ask(question, () => post("remove-person", { name })),
+      `Removed ${name}.`,
+      "#/people",
+    );
   }
 
   async function move(id) {
@@ -65,7 +77,11 @@ export function personScreen() {
     const last = photoCount === 1;
     const text = last ? `It is the only one, so ${name} will be removed too. ${FINAL}` : FINAL;
     const question = { title: "Remove this photo?", text, verb: "Remove", danger: true };
-    await finish(await ask(question, () => post("remove-photo", { id })), "Removed the photo.", last && "#/people");
+    await finish(
+      await ask(question, () => post("remove-photo", { id })),
+      "Removed the photo.",
+      last && "#/people",
+    );
   }
 
   /** After an edit that was not called off, go to `address` or stay. */
@@ -79,8 +95,12 @@ export function personScreen() {
 
   const actions = [
     button("primary", [icon("plus"), "Add photos"], () => addPhotos(name).then(grid.reload)),
-    button("", "Rename", () => rename({ title: `Rename ${name}`, label: "New name", value: name, verb: "Rename" })),
-    button("", "Merge", () => rename({ title: `Merge ${name}`, label: "Into whom?", verb: "Continue" })),
+    button("", "Rename", () =>
+      rename({ title: `Rename ${name}`, label: "New name", value: name, verb: "Rename" }),
+    ),
+    button("", "Merge", () =>
+      rename({ title: `Merge ${name}`, label: "Into whom?", verb: "Continue" }),
+    ),
     button("danger", "Remove", removePerson),
   ];
   const back = h("a.back", { href: "#/people" }, "‹ All people");
@@ -98,8 +118,16 @@ export function personScreen() {
 
 function warnOfSync(folders) {
   const text = "Syncing one of these folders would undo the change. Make it there too.";
-  const list = h("ul", {}, folders.map((folder) => h("li", {}, folder)));
-  const ok = h("div.actions.end", {}, button("primary", "OK", () => dialog.close()));
+  const list = h(
+    "ul",
+    {},
+    folders.map((folder) => h("li", {}, folder)),
+  );
+  const ok = h(
+    "div.actions.end",
+    {},
+    button("primary", "OK", () => dialog.close()),
+  );
   const dialog = openDialog("The photos are still in a folder", h("p", {}, text), list, ok);
   return dialog.closed;
 }

@@ -73,7 +73,8 @@ export function recogniseScreen() {
   function showMedia(media) {
     // The boxes are placed in shares of the picture, so it must have the media's shape.
     media.onload = media.onresize = () => {
-      const ratio = media.naturalWidth / media.naturalHeight || media.videoWidth / media.videoHeight;
+      const ratio =
+        media.naturalWidth / media.naturalHeight || media.videoWidth / media.videoHeight;
       picture.style.setProperty("--ratio", ratio);
     };
     media.onload();
@@ -85,7 +86,7 @@ export function recogniseScreen() {
     shown = { photo, faces };
     const title = faces.length ? counted(faces.length, "face") : (whyNone ?? "");
     if (state.firstChild?.firstChild?.textContent !== title) {
-      const hint = h("p.muted.fine", {}, "Choose one to see why, or to name it.");
+      const hint = h("p.muted.fine", {}, "Choose a face to see why.");
       fill(state, faces.length ? [h("h2", {}, title), hint] : h("p.notice", {}, title));
     }
     updateButtons(boxes, (box, face) => {

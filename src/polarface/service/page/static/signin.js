@@ -18,8 +18,16 @@ export function signInScreen(whenSignedIn, failure) {
     h("h1", {}, "Sign in"),
     h("p.muted", {}, "Open the link that the server printed when it started, or enter its key."),
     failure && h("p.notice.bad", { role: "alert" }, failure),
-    form(submit, h("label.field", {}, h("span", {}, "API key"), key), h("button.primary", {}, "Sign in")),
-    h("p.muted.fine", {}, "The key is in the .key file beside the gallery, or in POLARFACE_API_KEY."),
+    form(
+      submit,
+      h("label.field", {}, h("span", {}, "API key"), key),
+      h("button.primary", {}, "Sign in"),
+    ),
+    h(
+      "p.muted.fine",
+      {},
+      "The key is in the .key file beside the gallery, or in POLARFACE_API_KEY.",
+    ),
   );
   return { element, enter: () => key.focus() };
 }

@@ -19,7 +19,12 @@ export function sortScreen() {
     current = null;
     fill(controls);
     const hint = "Or a whole folder. Nothing is added to the gallery until you name a group.";
-    const zone = dropZone("photos", "Drop photos here", hint, chooser("primary", "Choose photos", sort));
+    const zone = dropZone(
+      "photos",
+      "Drop photos here",
+      hint,
+      chooser("primary", "Choose photos", sort),
+    );
     fill(body, acceptDrops(zone, sort));
   }
 
@@ -40,7 +45,13 @@ export function sortScreen() {
 
     const totals = `${counted(faces.length, "face")} from ${counted(found.length, "photo")}`;
     const advice = groups.length > 0 && " Untick any face that does not belong.";
-    const cards = groups.map((group, index) => card(group.name, group.faces.map((at) => faces[at]), index + 1));
+    const cards = groups.map((group, index) =>
+      card(
+        group.name,
+        group.faces.map((at) => faces[at]),
+        index + 1,
+      ),
+    );
     show(
       h("p", { role: "status" }, `${totals}, in ${counted(groups.length, "group")}.`, advice),
       skipped.length > 0 && skippedList(skipped),
@@ -68,8 +79,15 @@ async function findFaces(photos, showProgress, isWanted) {
   async function work() {
     for (const [index, photo] of waiting) {
       if (!isWanted()) return;
-      showProgress(`Finding faces: ${done} of ${counted(photos.length, "photo")}`, done, photos.length);
-      await findIn(photo).then((own) => (found[index] = own), (error) => skipped.push(error.message));
+      showProgress(
+        `Finding faces: ${done} of ${counted(photos.length, "photo")}`,
+        done,
+        photos.length,
+      );
+      await findIn(photo).then(
+        (own) => (found[index] = own),
+        (error) => skipped.push(error.message),
+      );
       done += 1;
     }
   }
@@ -79,21 +97,42 @@ async function findFaces(photos, showProgress, isWanted) {
 }
 
 function skippedList(reasons) {
-  const summary = h("summary", {}, `${counted(reasons.length, "photo was", "photos were")} left out`);
-  return h("details.notice", {}, summary, h("ul", {}, reasons.map((reason) => h("li", {}, reason))));
+  const summary = h(
+    "summary",
+    {},
+    `${counted(reasons.length, "photo was", "photos were")} left out`,
+  );
+  return h(
+    "details.notice",
+    {},
+    summary,
+    h(
+      "ul",
+      {},
+      reasons.map((reason) => h("li", {}, reason)),
+    ),
+  );
 }
 
 function card(knownName, faces, number) {
   const field = nameField("Name", knownName ?? "");
   const report = h("div");
-  const ticks = faces.map(({ photo }) => h("input", { type: "checkbox", checked: true, "aria-label": photo.name }));
-  const choices = faces.map((face, at) => h("label.tick", { title: face.photo.name }, thumbnail(face.thumbnail), ticks[at]));
+  const ticks = faces.map(({ photo }) =>
+    h("input", { type: "checkbox", checked: true, "aria-label": photo.name }),
+  );
+  const choices = faces.map((face, at) =>
+    h("label.tick", { title: face.photo.name }, thumbnail(face.thumbnail), ticks[at]),
+  );
 
   // Added faces stay on show but are locked, so the rest can be ticked and given another name.
   async function submit() {
     const chosen = [...faces.keys()].filter((at) => ticks[at].checked && !ticks[at].disabled);
     if (!chosen.length) throw new Error("Tick the faces to add.");
-    const held = await enrol(field.name, chosen.map((at) => faces[at]), report);
+    const held = await enrol(
+      field.name,
+      chosen.map((at) => faces[at]),
+      report,
+    );
     for (const at of chosen) ticks[at].disabled = held.includes(faces[at]);
     naming.hidden = ticks.every((tick) => tick.disabled);
   }
@@ -103,7 +142,13 @@ function card(knownName, faces, number) {
   return h(
     "section.card.padded.stack",
     { "aria-label": `Group ${number}` },
-    h("div.actions", {}, h("h2", {}, `Group ${number}`), h("small", {}, counted(faces.length, "face")), badge),
+    h(
+      "div.actions",
+      {},
+      h("h2", {}, `Group ${number}`),
+      h("small", {}, counted(faces.length, "face")),
+      badge,
+    ),
     h("div.ticks", {}, choices),
     naming,
     report,
