@@ -8,6 +8,7 @@ import resource
 import time
 from collections.abc import Sequence
 from math import dist
+from statistics import harmonic_mean
 
 import numpy as np
 from harness import print_table
@@ -64,9 +65,7 @@ def accuracy(name: str, half: str, method: str | None) -> list[object]:
     shots, fitted = shots_of(trial, half), shots_of(trial, "fitted")
 
     def f_score(cut: float) -> float:
-        return -sum(
-            1 / max(x, 1) for x in precision_and_recall(fitted, by_sface(name, fitted, cut))
-        )
+        return harmonic_mean(precision_and_recall(fitted, by_sface(name, fitted, cut)))
 
     cut = max(CUTS, key=f_score)
     both = by_polarface(shots, trial.cropped, method), by_sface(name, shots, cut)

@@ -10,7 +10,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import groupby, permutations
+from itertools import permutations
 from pathlib import Path
 
 import av
@@ -22,7 +22,7 @@ from sets import DATA, WORK, Sets
 
 from polarface import Recognizer, detect
 from polarface.methods.registry import get_matcher
-from polarface.recognizer.tracking import Sighting, Track, Tracker
+from polarface.recognizer.tracking import LONGEST_GAP, Sighting, Track, Tracker
 from polarface.search.index import open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.search.pooling import Vote, pool
@@ -60,7 +60,7 @@ def strangers_named(people: dict[str, list[Sighting]], method: str | None, rate:
         for each in sightings:
             verdict = index.search(each.face, description=each.description, false_accept=rate)
             each.vote = Vote.of(verdict)
-        track, names = Track(sightings[0], Frame(0, None), interrupts=False), []
+        track, names = Track(sightings[0], Frame(0, None)), []
         for each in sightings[1:]:
             track.add(each, Frame(0, None))
             names.append(pool([best.vote for best in track.best]).name)
@@ -114,7 +114,7 @@ def full_hd_video() -> Path:
 
 
 def opencv_names(video: Path, enrolled: dict[str, np.ndarray]) -> list[str]:
-    """Run OpenCV's usual loop over every frame, and return each run of ten frames of one name."""
+    """Run OpenCV's usual loop over every frame, and return the name of each visit in turn."""
     peer = SFace(argparse.Namespace())
     peer.detector.setScoreThreshold(0.9)
 
@@ -127,11 +127,15 @@ def opencv_names(video: Path, enrolled: dict[str, np.ndarray]) -> list[str]:
             yield cv2.normalize(peer.network.forward().ravel(), None).ravel()
 
     gallery = np.stack([next(embed(rgb[..., ::-1].copy())) for rgb in enrolled.values()])
-    capture, names = cv2.VideoCapture(os.fspath(video)), []
+    capture, names, last_seen = cv2.VideoCapture(os.fspath(video)), [], {}
     while (read := capture.read())[0]:
-        cosines = (gallery @ face for face in embed(read[1]))
-        names += [list(enrolled)[each.argmax()] for each in cosines if each.max() > 0.363]
-    return [name for name, run in groupby(names) if len(list(run)) >= 10]
+        now = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        for cosines in (gallery @ face for face in embed(read[1])):
+            name = list(enrolled)[cosines.argmax()] if cosines.max() > 0.363 else "unknown"
+            if now - last_seen.get(name, -np.inf) > LONGEST_GAP:
+                names.append(name)
+            last_seen[name] = now
+    return names
 
 
 def speed(method: str | None) -> Iterator[list[object]]:
@@ -144,18 +148,17 @@ def speed(method: str | None) -> Iterator[list[object]]:
     for name, picture in enrolled.items():
         recognizer.enroll(picture, name)
     runs: dict[str, Callable[[], list[str]]] = {
-        "polarface": lambda: [visit.name or "unknown" for visit in recognizer.watch(video)],
+        "polarface": lambda: [
+            visit.name or "unknown"
+            for visit in sorted(recognizer.watch(video), key=lambda visit: visit.start)
+        ],
         "OpenCV's loop": lambda: opencv_names(video, enrolled),
     }
     for label, run in runs.items():
         wall, cpu = time.perf_counter(), time.process_time()
         names = " ".join(run())
-        yield [
-            label,
-            f"{time.perf_counter() - wall:.1f}",
-            f"{time.process_time() - cpu:.1f}",
-            names,
-        ]
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+        yield [label, f"{wall:.1f}", f"{cpu:.1f}", names]
 
 
 def main() -> None:

@@ -23,14 +23,18 @@ LONGEST_GAP = 3.0
 class _Bars(NamedTuple):
     same_person: float
     """The likeness that continues a track anywhere in the frame."""
+    same_clear_face: float
+    """The same, for a face that has no excuse to differ."""
     clear_face: float
     """The confidence of a face that nothing hides."""
+    sightings: int
+    """How many clear ones make a visit of a track that shares its place with another."""
 
 
-_WITH_MODELS, _WITHOUT_MODELS = _Bars(0.65, SURE + 2.5), _Bars(0.55, SURE + 1)
+_WITH_MODELS, _WITHOUT_MODELS = _Bars(0.65, 0.75, SURE + 2.5, 1), _Bars(0.55, 0.55, SURE + 1, 3)
 _NEARBY_BONUS = 0.1
-_NO_DRIFT = 0.3
-"""A face must be this like most of a track's, or a dissolve would carry it to another person."""
+_LEAST_TYPICAL = 0.3
+"""A face must be this like most of a track's best, or a dissolve would carry it to someone else."""
 _BEYOND_DOUBT = 0.9
 _BETTER_BY = 0.3
 """A face replaces one of the best only if it is this much better, which saves searches."""
@@ -54,6 +58,10 @@ class Sighting:
         return quality(self.face)
 
     @property
+    def is_clear(self) -> bool:
+        return self.face.confidence >= self.bars.clear_face
+
+    @property
     def bars(self) -> _Bars:
         return _WITHOUT_MODELS if self.appearance.embedding is None else _WITH_MODELS
 
@@ -61,14 +69,15 @@ class Sighting:
 class Track:
     """One person's sightings. It keeps only the best few and the last."""
 
-    def __init__(self, sighting: Sighting, frame: Frame, *, interrupts: bool) -> None:
+    def __init__(self, sighting: Sighting, frame: Frame) -> None:
         self.first = self.last = frame._replace(pixels=None)
         self.latest = sighting
         self.best: list[Sighting] = []
         self.decision = Decision()
         self.announced: str | None = None
         self.seen_with: WeakSet[Track] = WeakSet()
-        self._interrupts = interrupts
+        self.shares_place = False
+        """Whether it began just where another track was lost, or the reverse."""
         self._sure = self._clear = 0
         self.add(sighting, frame)
 
@@ -77,14 +86,18 @@ class Track:
         """Whether it is more than clutter, or than someone's face behind a passing hand."""
         if self.decision.name is not None:
             return True
-        if self._interrupts:
-            return self._clear >= 3 or self._sure >= 10
+        if self.shares_place:
+            return self._clear >= self.latest.bars.sightings or self._sure >= 10
         return self._clear >= 1 or self._sure >= 3
+
+    @property
+    def is_worth_following(self) -> bool:
+        return self._sure > 0 or self.is_visit
 
     def add(self, sighting: Sighting, frame: Frame) -> None:
         self.latest, self.last = sighting, frame._replace(pixels=None)
         self._sure += sighting.face.sure
-        self._clear += sighting.face.confidence >= sighting.bars.clear_face
+        self._clear += sighting.is_clear
         if len(self.best) < POOLED or sighting.quality > self.best[-1].quality + _BETTER_BY:
             self._keep_best([sighting])
 
@@ -94,7 +107,7 @@ class Track:
         if other.last.time > self.last.time:
             self.latest, self.last = other.latest, other.last
         self.announced = self.announced or other.announced
-        self._interrupts &= other._interrupts
+        self.shares_place |= other.shares_place
         self._sure += other._sure
         self._clear += other._clear
         self._keep_best(other.best)
@@ -141,12 +154,14 @@ class Tracker:
         missed = [track for track in self.tracks if track not in owners.values()]
         for sighting in sightings:
             if sighting not in owners:
-                interrupts = any(t.is_visit and t.is_near(sighting.face) for t in missed)
-                owners[sighting] = Track(sighting, frame, interrupts=interrupts)
-                self.tracks.append(owners[sighting])
+                owners[sighting] = new = Track(sighting, frame)
+                self.tracks.append(new)
+                for lost in missed:
+                    if lost.is_worth_following and lost.is_near(sighting.face):
+                        lost.shares_place = new.shares_place = True
         for track in missed:
             is_free = not any(overlap(track.latest.face.pose, each.face.pose) for each in owners)
-            found = follow(track.latest.face) if track.is_visit and is_free else None
+            found = follow(track.latest.face) if track.is_worth_following and is_free else None
             if found and self._fit(found, track) > 0:
                 owners[found] = track
                 track.add(found, frame)
@@ -187,13 +202,14 @@ class Tracker:
 
     def _fit(self, sighting: Sighting, track: Track) -> float:
         """Return by how much the face is alike enough to continue the track."""
-        appearance = sighting.appearance
-        likeness = appearance.likeness([each.appearance for each in [*track.best, track.latest]])
-        fit = likeness.max() - sighting.bars.same_person
-        fit += _NEARBY_BONUS * track.is_near(sighting.face)
+        known = [each.appearance for each in [*track.best, track.latest]]
+        likeness, bars = sighting.appearance.likeness(known), sighting.bars
+        is_good = sighting.is_clear and sighting.quality > track.best[-1].quality - 1
+        bar = bars.same_clear_face if is_good else bars.same_person
+        fit = float(likeness.max()) - bar + _NEARBY_BONUS * track.is_near(sighting.face)
         typical, name = np.median(likeness[:-1]), track.decision.name
-        if fit <= 0 or typical < _NO_DRIFT:
+        if fit <= 0 or typical < (bar - 2 * _NEARBY_BONUS if is_good else _LEAST_TYPICAL):
             return 0.0
         if name and typical < _BEYOND_DOUBT and self._vote(sighting).name not in (None, name):
             return 0.0  # a look-alike whom the gallery knows
-        return float(fit)
+        return fit

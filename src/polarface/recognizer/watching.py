@@ -18,6 +18,7 @@ from polarface.detection.finder import DetectionSettings, find_faces
 from polarface.detection.pyramid import Pyramid
 from polarface.errors import PolarfaceError
 from polarface.recognizer.identification import Searcher
+from polarface.recognizer.motion import MotionDetector
 from polarface.recognizer.portraits import portrait
 from polarface.recognizer.tracking import Sighting, Track, Tracker
 from polarface.search.pooling import Vote
@@ -61,6 +62,8 @@ class _Step(NamedTuple):
     frame: Frame
     passed_over: list[Frame]
     photo: Photo | None = None
+    has_changed: bool = False
+    """If not, it is enough to look where the faces were."""
     sightings: tuple[Sighting, ...] = ()
 
 
@@ -78,6 +81,7 @@ class Watcher:
 
     def __post_init__(self) -> None:
         self._tracker = Tracker(self._search)
+        self._motion = MotionDetector()
         self._index: object = None
         self._failure: BaseException | None = None
         self._boxes: tuple[float, dict[Track, Box]] = 0.0, {}  # in the last searched frame
@@ -104,22 +108,27 @@ class Watcher:
                 if self.stop and self.stop.is_set():
                     break
                 if frame.time >= due:
-                    yield _Step(frame, waiting if self.on_frame else [])
+                    yield self._step(frame, waiting if self.on_frame else [])
                     due, waiting = frame.time + 0.95 * self.interval, []  # times are rounded
                 else:
                     waiting = [*waiting, frame] if self.on_frame else [frame]
         except PolarfaceError as error:  # the frames that the threads hold still count
             self._failure = error
         if waiting:
-            yield _Step(waiting[-1], waiting[:-1])
+            yield self._step(waiting[-1], waiting[:-1])
+
+    def _step(self, frame: Frame, passed_over: list[Frame]) -> _Step:
+        if frame.pixels is None:
+            return _Step(frame, passed_over)
+        photo = Photo(frame.pixels(), label=f"{frame.time:.1f} s")
+        return _Step(frame, passed_over, photo, self._motion.has_changed(photo, frame.time))
 
     @no_fork()
     def _find(self, step: _Step) -> _Step:
-        if step.frame.pixels is None:
+        if step.photo is None or not step.has_changed:
             return step
-        photo = Photo(step.frame.pixels(), label=f"{step.frame.time:.1f} s")
-        sightings = tuple(map(self._sighting, find_faces(photo, self.settings)))
-        return step._replace(photo=photo, sightings=sightings)
+        faces = find_faces(step.photo, self.settings)
+        return step._replace(sightings=tuple(map(self._sighting, faces)))
 
     def _track(self, step: _Step) -> list[Track]:
         """Take in a searched frame, and return the tracks that ended before it."""

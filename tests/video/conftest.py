@@ -1,0 +1,61 @@
+import av
+import numpy as np
+import pytest
+
+from polarface import Recognizer
+
+
+@pytest.fixture(params=["fused", "elastic"])
+def method(request):
+    if request.param == "fused":
+        request.getfixturevalue("pretrained")
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def scene(picture):
+    """A 480×240 frame with made-up people, each as (person, x), the last one in front."""
+
+    def compose(*people):
+        frame = np.full((240, 480), 110, np.uint8)
+        for person, x in people:
+            frame[:, x : x + 180] = np.asarray(picture(person))[:, 70:250]
+        return frame
+
+    return compose
+
+
+@pytest.fixture
+def staff(tmp_path, picture):
+    """A gallery of Ann (person 1) and Bob (2), from other photos than `scene` shows."""
+    with Recognizer(tmp_path / "staff.gallery", method="elastic") as recognizer:
+        recognizer.enroll(picture(1, 1), "ann")
+        recognizer.enroll(picture(2, 1), "bob")
+    return tmp_path / "staff.gallery"
+
+
+@pytest.fixture
+def door(staff):
+    with Recognizer(staff, method="elastic") as recognizer:
+        yield recognizer
+
+
+@pytest.fixture
+def film(tmp_path):
+    """Write frames to a video, by default five a second, and return its path."""
+
+    def write(name, frames, times=None, codec="mpeg4", prepare=None, **options):
+        with av.open(tmp_path / name, "w", container_options=options) as video:
+            height, width = frames[0].shape
+            stream = video.add_stream(codec, 5, width=width, height=height, bit_rate=4_000_000)
+            stream.pix_fmt = "gray" if codec == "gif" else "yuv420p"
+            if prepare:
+                prepare(stream)
+            for number, pixels in enumerate(frames):
+                frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "gray")
+                frame.pts = round(5 * times[number]) if times else number
+                video.mux(stream.encode(frame))
+            video.mux(stream.encode())
+        return tmp_path / name
+
+    return write

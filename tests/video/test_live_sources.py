@@ -1,0 +1,194 @@
+import json
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from base64 import b64encode
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from queue import Queue
+
+import av
+import cv2
+import numpy as np
+import pytest
+
+from polarface import VideoError
+from polarface.cli import main
+
+PATIENCE = 60  # seconds, after which a test that hangs fails
+MEDIAMTX = """
+logLevel: error
+rtspAddress: 127.0.0.1:{port}
+rtspTransports: [tcp]
+rtmp: false
+hls: false
+webrtc: false
+srt: false
+authInternalUsers:
+- {{user: door, pass: secret, permissions: [{{action: publish}}, {{action: read}}]}}
+paths:
+  door:
+"""
+
+
+@pytest.fixture
+def mjpeg(scene):
+    """The address of a camera on loopback that shows Ann, with the password "secret"."""
+    jpeg = cv2.imencode(".jpg", scene((1, 100)))[1].tobytes()
+    part = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\r\n"
+
+    class Camera(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if self.headers["Authorization"] != "Basic " + b64encode(b"door:secret").decode():
+                self.send_response(401)
+                self.send_header("WWW-Authenticate", 'Basic realm="door"')
+                self.end_headers()
+                return
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+            self.end_headers()
+            with suppress(OSError):
+                while True:
+                    self.wfile.write(part % (len(jpeg), jpeg))
+                    time.sleep(0.05)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Camera) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://door:secret@127.0.0.1:{server.server_port}/video"
+        server.shutdown()
+
+
+def first_visit(recognizer, source):
+    stop = threading.Event()
+    timer = threading.Timer(PATIENCE, stop.set)
+    timer.start()
+    try:
+        (visit,) = recognizer.watch(source, stop=stop, on_arrival=lambda _: stop.set())
+    finally:
+        timer.cancel()
+    return visit
+
+
+def test_an_mjpeg_stream_gives_the_time_of_day(door, mjpeg):
+    before = datetime.now().astimezone()
+    visit = first_visit(door, mjpeg)
+    assert visit.name == "ann"
+    assert before < visit.started < visit.ended < datetime.now().astimezone()
+
+
+def test_a_refused_password_is_in_no_error(door, staff, mjpeg, capfd):
+    address = mjpeg.replace("secret", "hunter2")
+    with pytest.raises(VideoError, match="401") as caught:
+        door.watch(address)
+    assert caught.value.__context__ is None
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+    for arguments in (staff, address), (address, staff), (staff, address[len("http://") :]):
+        assert main(["watch", *map(str, arguments), "--method=elastic"]) == 2
+        assert "hunter2" not in "".join(capfd.readouterr())
+
+
+def test_a_slow_reader_of_a_camera_gets_the_newest_frame(door, scene, monkeypatch):
+    numbers, lags, stop = count(), [], threading.Event()
+
+    class Camera:
+        def __init__(self, number):
+            assert number == 3
+
+        def isOpened(self):
+            return True
+
+        def read(self):
+            time.sleep(0.01)
+            Camera.latest = next(numbers)
+            frame = np.dstack([scene((2, 100))] * 3)
+            frame[0, :2] = np.array(divmod(Camera.latest, 256))[:, None]
+            return True, frame
+
+        def release(self):
+            pass
+
+    def slowly(_, pixels, __):
+        lags.append(int(pixels[0, 0, 0]) * 256 + int(pixels[0, 1, 0]))
+        while Camera.latest < lags[-1] + 30:
+            time.sleep(0.01)
+        if len(lags) == 3:
+            stop.set()
+
+    monkeypatch.setattr(cv2, "VideoCapture", Camera)
+    assert [visit.name for visit in door.watch("3", on_frame=slowly, stop=stop)] == ["bob"]
+    assert min(np.diff(lags)) >= 29
+
+
+@contextmanager
+def rtsp_camera(port, folder, picture):
+    """Run mediamtx on loopback, and publish one picture to it in H.264."""
+    (folder / "mediamtx.yml").write_text(MEDIAMTX.format(port=port))
+    address, done = f"rtsp://door:secret@127.0.0.1:{port}/door", threading.Event()
+    is_published = threading.Event()
+
+    def publish():
+        while not done.wait(0.1):  # until the server listens
+            with (
+                suppress(av.FFmpegError),
+                av.open(address, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as out,
+            ):
+                options = {"tune": "zerolatency", "preset": "ultrafast", "g": "5"}
+                stream = out.add_stream("h264", 10, options, width=480, height=240)
+                while not done.wait(0.1):
+                    out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
+                    is_published.set()
+
+    with subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=folder) as server:
+        publisher = threading.Thread(target=publish)
+        publisher.start()
+        try:
+            assert is_published.wait(PATIENCE)
+            yield address
+        finally:
+            server.kill()
+            done.set()
+            publisher.join()
+
+
+def lines_of(pipe):
+    lines = Queue()
+    threading.Thread(target=lambda: [lines.put(line) for line in pipe], daemon=True).start()
+    return lambda: lines.get(timeout=PATIENCE)
+
+
+@pytest.mark.skipif(not shutil.which("mediamtx"), reason="the RTSP server mediamtx is not on PATH")
+def test_an_rtsp_stream_is_watched_through_its_servers_restart(staff, scene, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    command = [sys.executable, "-m", "polarface", "watch", staff, "--method=elastic"]
+    command += ["--format=json", "--annotate", tmp_path / "door.mp4"]
+    with ExitStack() as stack:
+        with rtsp_camera(port, tmp_path, scene((1, 100))) as address:
+            pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            watch = stack.enter_context(subprocess.Popen([*command, address], text=True, **pipes))
+            stack.callback(watch.kill)
+            out, err = lines_of(watch.stdout), lines_of(watch.stderr)
+            assert err().endswith(" ann is here.\n")
+        assert err() == f"polarface: rtsp://127.0.0.1:{port}: the video broke off. Reconnecting.\n"
+        ann = json.loads(out())  # while the server is down
+        with rtsp_camera(port, tmp_path, scene((2, 100))):
+            assert err().endswith(": the video is back.\n")
+            assert err().endswith(" bob is here.\n")
+            watch.send_signal(signal.SIGINT)
+            bob = json.loads(out())
+            assert watch.wait(PATIENCE) == 130
+    assert (ann["name"], bob["name"]) == ("ann", "bob")
+    assert ann["end"] < bob["start"]
+    assert datetime.fromisoformat(ann["ended"]) < datetime.fromisoformat(bob["started"])
+    with av.open(tmp_path / "door.mp4") as video:
+        assert list(video.decode(video=0))[-1].time >= bob["start"] - ann["start"]
