@@ -64,7 +64,7 @@ def strangers_named(people: dict[str, list[Sighting]], method: str | None, rate:
         for each in sightings[1:]:
             track.add(each, Frame(0, None))
             names.append(pool([best.vote for best in track.best]).name)
-        share = np.mean([each.vote.name is not None for each in sightings])
+        share = sum(each.vote.name is not None for each in sightings) / len(sightings)
         counts.update(photo=share, any=share > 0, row=any(names[-1:]), announced=any(names))
     return counts
 
@@ -90,7 +90,7 @@ def strangers(method: str | None) -> Iterator[list[object]]:
         for rate in RATES:
             counts = strangers_named(people, method, rate)
             named = (counts[kind] for kind in ("any", "announced", "row"))
-            cells.append(" / ".join([f"{counts['photo']:.1f}", *map(str, named)]))
+            cells.append(" / ".join([f"{counts['photo']:.1f}", *(f"{count:d}" for count in named)]))
         yield [name, len(people), *cells, "{} of {}".format(*cuts_joined(people))]
 
 

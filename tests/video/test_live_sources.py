@@ -11,7 +11,6 @@ from base64 import b64encode
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
 from queue import Queue
 
 import av
@@ -97,36 +96,48 @@ def test_a_refused_password_is_in_no_error(door, staff, mjpeg, capfd):
         assert "hunter2" not in "".join(capfd.readouterr())
 
 
-def test_a_slow_reader_of_a_camera_gets_the_newest_frame(door, scene, monkeypatch):
-    numbers, lags, stop = count(), [], threading.Event()
+@pytest.fixture
+def camera(monkeypatch, scene):
+    """Camera 3 shows Bob, with the frame's number in its first pixel."""
 
     class Camera:
-        def __init__(self, number):
-            assert number == 3
+        pause, number = 0.01, 0
 
         def isOpened(self):
             return True
 
         def read(self):
-            time.sleep(0.01)
-            Camera.latest = next(numbers)
+            time.sleep(self.pause)
+            self.number += 1
             frame = np.dstack([scene((2, 100))] * 3)
-            frame[0, :2] = np.array(divmod(Camera.latest, 256))[:, None]
+            frame[0, 0] = list(self.number.to_bytes(3))  # in BGR
             return True, frame
 
         def release(self):
             pass
 
+    cameras = {3: Camera()}
+    monkeypatch.setattr(cv2, "VideoCapture", cameras.get)
+    return cameras[3]
+
+
+def test_a_slow_reader_of_a_camera_gets_the_newest_frame(door, camera):
+    numbers, stop = [], threading.Event()
+
     def slowly(_, pixels, __):
-        lags.append(int(pixels[0, 0, 0]) * 256 + int(pixels[0, 1, 0]))
-        while Camera.latest < lags[-1] + 30:
+        numbers.append(int.from_bytes(pixels[0, 0].tobytes(), "little"))
+        while camera.number < numbers[-1] + 30:
             time.sleep(0.01)
-        if len(lags) == 3:
+        if len(numbers) == 3:
             stop.set()
 
-    monkeypatch.setattr(cv2, "VideoCapture", Camera)
     assert [visit.name for visit in door.watch("3", on_frame=slowly, stop=stop)] == ["bob"]
-    assert min(np.diff(lags)) >= 29
+    assert min(np.diff(numbers)) >= 29
+
+
+def test_a_slow_cameras_frames_are_searched_between_its_silences(door, camera):
+    camera.pause = 0.3
+    assert first_visit(door, 3).name == "bob"
 
 
 @contextmanager

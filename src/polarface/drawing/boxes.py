@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from polarface.sources.pixels import Pixels
+
+Corners: TypeAlias = tuple[float, float, float, float]
 
 _KNOWN, _UNKNOWN = "#3ddc84", "#ffb000"
 _LONGEST_NAME = 32
@@ -21,23 +23,30 @@ class Mark(NamedTuple):
 
 
 def annotated(pixels: Pixels, marks: Iterable[Mark]) -> Image.Image:
-    """Return an RGB copy of the picture with each face's box, and its name above that."""
+    """Return an RGB copy of the picture with each face's box, and its name beside that."""
     levels = pixels if pixels.dtype == np.uint8 else np.rint(255 * pixels).astype(np.uint8)
     image = Image.fromarray(levels).convert("RGB")
     draw = ImageDraw.Draw(image)
+    labels: list[Corners] = []
     for (x, y, width, height), name, number in marks:
         colour = _UNKNOWN if name is None else _KNOWN
         size = round(np.clip(width / 5, max(11, max(image.size) / 100), 11 + max(image.size) / 40))
         draw.rectangle((x, y, x + width, y + height), outline=colour, width=max(size // 8, 2))
-        text = ("" if number is None else f"{number} ") + one_line(name or "unknown")
-        label_width, label_height = font(size).getlength(text) + size / 2, 1.3 * size
-        left = max(min(x, image.width - label_width), 0)
-        top = (
-            y - label_height if y >= label_height else min(y + height, image.height - label_height)
-        )
-        draw.rectangle((left, top, left + label_width, top + label_height), fill=colour)
-        draw.text((left + size / 4, top + size / 16), text, "black", font(size))
+        text = one_line(name or "unknown" if number is None else f"{number} {name or '?'}")
+        wide, high = font(size).getlength(text) + size / 2, 1.3 * size
+        left = max(min(x, image.width - wide), 0)
+        places = [(left, top, left + wide, top + high) for top in (y - high, y + height, y)]
+        label = next((each for each in places if _is_free(each, labels, image.height)), places[-1])
+        labels.append(label)
+        draw.rectangle(label, fill=colour)
+        draw.text((left + size / 4, label[1] + size / 16), text, "black", font(size))
     return image
+
+
+def _is_free(label: Corners, others: list[Corners], height: int) -> bool:
+    left, top, right, bottom = label
+    covered = (left < o[2] and o[0] < right and top < o[3] and o[1] < bottom for o in others)
+    return top >= 0 and bottom <= height and not any(covered)
 
 
 def one_line(name: str) -> str:

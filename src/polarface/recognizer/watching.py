@@ -101,25 +101,27 @@ class Watcher:
             raise self._failure
 
     def _steps(self, frames: Iterable[Frame]) -> Iterator[_Step]:
-        """Yield a frame in each interval, and the last one."""
+        """Yield a frame in each interval, and the last one before a silence or the end."""
         due, waiting = -inf, list[Frame]()
         try:
             for frame in frames:
                 if self.stop and self.stop.is_set():
                     break
-                if frame.time >= due:
-                    yield self._step(frame, waiting if self.on_frame else [])
-                    due, waiting = frame.time + 0.95 * self.interval, []  # times are rounded
-                else:
+                if frame.pixels is not None:
                     waiting = [*waiting, frame] if self.on_frame else [frame]
+                if waiting and frame.time >= due:
+                    yield self._step(waiting)
+                    due, waiting = frame.time + 0.95 * self.interval, []  # times are rounded
+                elif not waiting:
+                    yield _Step(frame, [])
         except PolarfaceError as error:  # the frames that the threads hold still count
             self._failure = error
         if waiting:
-            yield self._step(waiting[-1], waiting[:-1])
+            yield self._step(waiting)
 
-    def _step(self, frame: Frame, passed_over: list[Frame]) -> _Step:
-        if frame.pixels is None:
-            return _Step(frame, passed_over)
+    def _step(self, frames: list[Frame]) -> _Step:
+        *passed_over, frame = frames
+        assert frame.pixels is not None
         photo = Photo(frame.pixels(), label=f"{frame.time:.1f} s")
         return _Step(frame, passed_over, photo, self._motion.has_changed(photo, frame.time))
 
