@@ -92,7 +92,10 @@ def _connect(address: str, label: str) -> tuple[InputContainer, ExitStack]:
             video_stream(stack.enter_context(container), label)
             return container, stack.pop_all()
     # Raised out here, so that it does not carry FFmpeg's error, which holds the address.
-    raise VideoError(f"{label}: cannot read a video: {cause}. Check the address and the password.")
+    advice = "Check the address and the password"
+    if address.startswith(("https", "rtsps")):
+        advice += ", and that SSL_CERT_FILE names the certificate if it is self-signed"
+    raise VideoError(f"{label}: cannot read a video: {cause}. {advice}.")
 
 
 def _stream_pictures(container: InputContainer, stack: ExitStack, label: str) -> Pictures:
