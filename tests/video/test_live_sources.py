@@ -153,7 +153,7 @@ def rtsp_camera(port, folder, picture):
                 suppress(av.FFmpegError),
                 av.open(address, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as out,
             ):
-                options = {"tune": "zerolatency", "preset": "ultrafast", "g": "5"}
+                options = {"tune": "zerolatency", "preset": "ultrafast", "g": "20"}
                 stream = out.add_stream("h264", 10, options, width=480, height=240)
                 while not done.wait(0.1):
                     out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))

@@ -1,6 +1,7 @@
 """Groups faces by average linkage, in about linear time. See docs/group.md."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from contextlib import ExitStack
 from math import log2, log10
 
 import numpy as np
@@ -90,7 +91,10 @@ def _neighbours(faces: Sequence[Appearance]) -> Numbers:
         index.hnsw.efSearch = 48
     keys = np.stack([face.key() for face in faces])
     earlier = []
-    for key in keys[:, None]:  # one by one, which also makes the graph the same in every run
-        earlier.append(index.search(key, _NEIGHBOURS // 3)[1][0])
-        index.add(key)
-    return np.hstack([earlier, index.search(keys, _NEIGHBOURS + 1)[1]])
+    with ExitStack() as restore:
+        restore.callback(faiss.omp_set_num_threads, faiss.omp_get_max_threads())
+        faiss.omp_set_num_threads(1)  # OpenMP's threads would spin, and hang a later fork
+        for key in keys[:, None]:  # one by one, which also makes the graph the same in every run
+            earlier.append(index.search(key, _NEIGHBOURS // 3)[1][0])
+            index.add(key)
+        return np.hstack([earlier, index.search(keys, _NEIGHBOURS + 1)[1]])

@@ -50,9 +50,10 @@ def open_camera(camera: int | str) -> Video:
     label = f"camera {camera}"
 
     def connect() -> Pictures:
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        opencv_log = getattr(cv2.utils, "logging", cv2)  # it moved after OpenCV 4.11
+        level = opencv_log.setLogLevel(0)  # or each driver that is tried prints its failure
         capture = cv2.VideoCapture(camera)
-        cv2.utils.logging.setLogLevel(level)
+        opencv_log.setLogLevel(level)
         if not capture.isOpened():
             raise VideoError(
                 f"{label}: it cannot be opened. Check that it is plugged in, that you may use it, "
@@ -102,7 +103,7 @@ def _stream_pictures(container: InputContainer, stack: ExitStack, label: str) ->
     with stack, suppress(av.FFmpegError):
         stream = video_stream(container, label)
         for packet in container.demux(stream):
-            with suppress(av.InvalidDataError):  # a lost packet costs only a few frames
+            with suppress(av.FFmpegError):  # a lost packet costs only a few frames
                 yield from (converter(frame, stream) for frame in stream.decode(packet))
 
 
