@@ -1,4 +1,4 @@
-"""Refit what ships in `polarface/fitted`, from ORL and rendered faces alone.
+"""Refit what ships in `polarface/fitted`, from ORL, London and rendered faces alone.
 
     pip install -e ".[fit]"
     python tools/fit.py DATA            # everything: about an hour on one core
@@ -6,8 +6,9 @@
 
 DATA is the folder that docs/data.md describes.
 
-The cohort is made with the features and the patterns, so refit it after either of them. Then
-check the false-accept rates again, as docs/accuracy.md shows.
+The whitening needs the pretrained models. The cohort is made with the features, the occlusion
+and the patterns, so refit it after any of them. Then run tools/fit_fusion.py, and check the
+false-accept rates again, as docs/accuracy.md shows.
 """
 
 import argparse
@@ -16,16 +17,22 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
-from fitting import aligner, cohort, detector, features
+from fitting import aligner, cohort, detector, features, occlusion
 from fitting.augmenter import Augmenter
 from fitting.population import Population
 from fitting.training import export, train
+from fitting.whitening import whitening
 
 from polarface.methods.elastic.templates import make_template
 from polarface.networks import FITTED
 
-NETWORKS = {"detector": (detector, 8000), "aligner": (aligner, 16000), "features": (features, 5000)}
-PARTS = [*NETWORKS, "patterns", "cohort"]
+NETWORKS = {
+    "detector": (detector, 8000),
+    "aligner": (aligner, 16000),
+    "features": (features, 5000),
+    "occlusion": (occlusion, 20000),
+}
+PARTS = [*NETWORKS, "patterns", "cohort", "whitening"]
 
 
 def fit(part: str, augmenter: Augmenter) -> None:
@@ -35,6 +42,8 @@ def fit(part: str, augmenter: Augmenter) -> None:
     elif part == "cohort":
         faces = cohort.cohort_features(augmenter, np.random.default_rng(1))
         np.save(FITTED / "cohort.npy", np.concatenate([make_template(face) for face in faces]))
+    elif part == "whitening":
+        np.save(FITTED / "whitening.npy", whitening(augmenter, rng))
     else:
         module, steps = NETWORKS[part]
         torch.manual_seed(0)
@@ -47,7 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="the folder that holds orl/ and eyes/orl.csv")
+    parser.add_argument("data", type=Path, help="the folder that holds orl/, london/ and eyes/")
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):

@@ -3,6 +3,7 @@
 import csv
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import atan, cos, degrees, radians
 from pathlib import Path
 
@@ -11,10 +12,12 @@ import numpy as np
 from numpy.random import Generator
 
 from polarface.arrays import Floats
+from polarface.detection.finder import find_faces
+from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.pose import EYE_LINE, NOSE_BASE, Pose, sample_frontal, typical_depth
 from polarface.imaging.rendering.heads import CANVAS, blur, make_head, smooth_noise
 from polarface.imaging.rendering.optics import shade, turning_map
-from polarface.sources.reading import read_grey
+from polarface.sources.reading import Photo, read_grey
 
 HELD_OUT = tuple(f"s{number}" for number in range(4, 41, 4))
 """ORL's people that nothing is fitted on, so that they can be tested."""
@@ -50,6 +53,7 @@ class Population:
     """The sources and lights from which people are drawn."""
 
     def __init__(self, data: Path, rng: Generator) -> None:
+        self._data = data
         self.sources = _read_orl(data)
         self.real = len(self.sources)
         self.shading = []
@@ -70,6 +74,15 @@ class Population:
         self.pixels = np.dstack(np.indices(CANVAS.shape, dtype=np.float32)[::-1])
         from_eyes = (np.abs(X) - 0.5) ** 2 + (Y - EYE_LINE) ** 2
         self.warp_strength = (1 - np.exp(-from_eyes / 0.1))[..., None]  # the eyes stay in place
+
+    @cached_property
+    def sharp_faces(self) -> list[list[AlignedFace]]:
+        """Every second person of London. ORL is grey, and too coarse to show pores and stubble."""
+        people = sorted((self._data / "london").iterdir())[::2]
+        return [
+            [find_faces(Photo(photo))[0].aligned for photo in sorted(person.glob("*.jpg"))]
+            for person in people
+        ]
 
     def person(self, rng: Generator, real_share: float = 0.8) -> Person:
         """Return a new person."""

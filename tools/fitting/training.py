@@ -1,4 +1,4 @@
-"""What the three networks share: their layers, the training loop and the export."""
+"""What the networks share: their layers, the training loop and the export."""
 
 import warnings
 from collections.abc import Callable

@@ -14,18 +14,9 @@ from polarface.errors import UsageError
 from polarface.estimators.aligner import FaceAligner
 from polarface.estimators.base import Scores
 from polarface.imaging.aligned import AlignedFace
-from polarface.methods.calibration import RIVALS, Evidence, ExponentialTail
 from polarface.methods.matcher import Matcher
 
 _SCORERS = "decision_function", "class_scores", "predict_proba"
-
-
-class _TailUnlessTied(ExponentialTail):
-    """Names nobody where the rivals all tie, as votes do: a stranger would lead just as far."""
-
-    def scores(self, evidence: Evidence) -> Scores:
-        rivals = np.sort(evidence.best_by_person(evidence.raw))[-RIVALS - 2 : -1]
-        return super().scores(evidence) if np.ptp(rivals) else evidence.raw - evidence.raw.max()
 
 
 class EstimatorMatcher(Matcher[Grey]):
@@ -35,7 +26,6 @@ class EstimatorMatcher(Matcher[Grey]):
     default one. They come as a stack if every step takes stacks, and otherwise as flat rows.
     """
 
-    calibration = _TailUnlessTied()
     _people: Numbers
 
     def __init__(self, estimator: BaseEstimator) -> None:

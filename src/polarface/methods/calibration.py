@@ -6,7 +6,7 @@ from math import log10, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from polarface.arrays import Floats, Numbers
 
@@ -27,6 +27,8 @@ class Evidence(NamedTuple):
     """How many photos the person of each face has."""
     cohort: NDArray[Any]
     """The raw scores against made-up people, if any."""
+    gallery_people: int
+    """How many people the faces were chosen from."""
 
     def best_by_person(self, values: NDArray[Any]) -> Floats:
         """Return each person's highest value; minus infinity for a number that nobody has."""
@@ -34,15 +36,14 @@ class Evidence(NamedTuple):
         np.maximum.at(best, self.people, values)
         return best
 
-    def rivals_mean(self, values: NDArray[Any], made_up: NDArray[Any]) -> float:
-        """Return the mean value of the leader's nearest rivals.
+    def nearest_rivals(self, values: NDArray[Any], made_up: ArrayLike = ()) -> NDArray[Any]:
+        """Return the values of the leader's nearest rivals, up to `RIVALS` of them.
 
-        Among strangers, the leader's margin over that hardly depends on how many there are, or on
+        Among strangers, the leader's margin over those hardly depends on how many there are, or on
         the camera, while a raw score depends on both.
         """
         others = np.sort(self.best_by_person(values))[:-1]
-        nearest = np.sort(np.concatenate([others[np.isfinite(others)], made_up]))[-RIVALS:]
-        return float(nearest.mean())
+        return np.sort(np.concatenate([others[np.isfinite(others)], made_up]))[-RIVALS:]
 
 
 class Calibration(ABC):
@@ -84,7 +85,9 @@ class ExponentialTail(Calibration):
     def scores(self, evidence: Evidence) -> NDArray[Any]:
         ranked = np.sort(evidence.best_by_person(evidence.raw))[::-1][: RIVALS + 2]
         gaps = -np.diff(ranked) * np.arange(1, len(ranked))
-        return (evidence.raw - ranked[1]) / max(float(gaps[1:].mean()), 1e-9)
+        if not gaps[1:].any():  # the rivals all tie, as votes do: a stranger would lead just as far
+            return evidence.raw - ranked[0]
+        return (evidence.raw - ranked[1]) / gaps[1:].mean()
 
     def threshold(self, false_accept: float, people: int) -> float:
         gaps = min(people - 2, RIVALS)

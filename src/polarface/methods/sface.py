@@ -9,7 +9,7 @@ from polarface.arrays import Floats
 from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.light import lift_face
 from polarface.imaging.pose import Window
-from polarface.networks import Network
+from polarface.networks import FITTED, Network
 
 SIZE = 128
 _VIEW = Window(112, 112, 35.2, rise=0.439)
@@ -17,13 +17,26 @@ _VIEW = Window(112, 112, 35.2, rise=0.439)
 
 
 def embed(face: AlignedFace) -> Floats:
-    """Return the face's embedding, of length 1."""
+    """Return the face's embedding, with what poor pictures have in common turned down.
+
+    Its length, at most 1, is the share that this leaves: low for a dark, hidden or made-up face.
+    """
+    return run_network(face) @ _whitening()
+
+
+def run_network(face: AlignedFace) -> Floats:
+    """Return SFace's own output, at length 1."""
     loaded = models.load()
     assert loaded is not None, "get_matcher checks this"
     view = 255 * lift_face(face.sample_rgb(_VIEW), face.grey)
     # One face at a time: before OpenCV 5, a batch gives wrong numbers.
-    embedding = _network(loaded.embedder).run(view.transpose(2, 0, 1)[None])[0].ravel()
-    return embedding / np.linalg.norm(embedding)
+    output = _network(loaded.embedder).run(view.transpose(2, 0, 1)[None])[0].ravel()
+    return output / np.linalg.norm(output)
+
+
+@cache
+def _whitening() -> Floats:
+    return np.load(FITTED / "whitening.npy")
 
 
 @cache

@@ -119,7 +119,9 @@ class ExhaustiveIndex(Index):
         with self._lock:
             if self._everyone is None:
                 templates = np.concatenate([self._templates[row] for row in rows])
-                self._everyone = Shortlist(self.matcher, rows, entries, templates)
+                self._everyone = Shortlist(
+                    self.matcher, rows, entries, templates, self.gallery.people
+                )
             return self._everyone
 
 
@@ -170,7 +172,9 @@ class StagedIndex(Index):
                 (entry,) = self.gallery.entries([row])
                 if entry.name not in seen:
                     seen.add(entry.name)
-                    beside = StagedShortlist(self.matcher, [*known, row], [*entries, entry])
+                    beside = StagedShortlist(
+                        self.matcher, [*known, row], [*entries, entry], self.gallery.people
+                    )
                     ranked = beside.rank(beside.compare_finalists(probe, len(known) + 1))
                     match = next(each for each in ranked if each.row == row)
                     ceiling = min(ceiling, match.candidate.score)

@@ -14,7 +14,7 @@ from polarface.search.results import Candidate, Match
 
 _PHOTOS_COMPARED = 3
 """Of each finalist's photos, only this many are compared in full."""
-_COHORT_BELOW = 30
+COHORT_BELOW = 30
 """A gallery of this many people has enough rivals of its own."""
 
 
@@ -45,7 +45,9 @@ class Shortlist:
         rows: Sequence[int],
         entries: Sequence[Entry],
         templates: Templates,
+        gallery_people: int,
     ) -> None:
+        self._gallery_people = gallery_people
         self.rows, self.entries, self.templates = rows, entries, templates
         numbers: dict[str, int] = {}
         people = [numbers.setdefault(entry.name, len(numbers)) for entry in entries]
@@ -62,7 +64,8 @@ class Shortlist:
     def evidence(self, comparisons: Comparisons) -> Evidence:
         enrolled = comparisons.faces < len(self.entries)
         faces, raw = comparisons.faces[enrolled], comparisons.raw
-        return Evidence(raw[enrolled], self.people[faces], self._photos[faces], raw[~enrolled])
+        people, photos = self.people[faces], self._photos[faces]
+        return Evidence(raw[enrolled], people, photos, raw[~enrolled], self._gallery_people)
 
     def rank(self, comparisons: Comparisons) -> Iterator[Match]:
         """Yield each compared person's best face, best first."""
@@ -89,12 +92,16 @@ class StagedShortlist(Shortlist):
     matcher: StagedMatcher[Any]
 
     def __init__(
-        self, matcher: StagedMatcher[Any], rows: Sequence[int], entries: Sequence[Entry]
+        self,
+        matcher: StagedMatcher[Any],
+        rows: Sequence[int],
+        entries: Sequence[Entry],
+        gallery_people: int,
     ) -> None:
         templates = templates_of(matcher, entries)
-        if len({entry.name for entry in entries}) < _COHORT_BELOW:
+        if len({entry.name for entry in entries}) < COHORT_BELOW:
             templates = np.concatenate([templates, matcher.cohort()])
-        super().__init__(matcher, rows, entries, templates)
+        super().__init__(matcher, rows, entries, templates, gallery_people)
 
     def compare_finalists(self, probe: object, people: int) -> Comparisons:
         """Compare in full the `people` who screen best, and the nearest of the cohort."""

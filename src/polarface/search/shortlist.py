@@ -62,7 +62,9 @@ class Shortlister:
         return nearest(self._gallery.codes, self._matcher.code(probe), count)
 
     def of(self, rows: list[int]) -> StagedShortlist:
-        return StagedShortlist(self._matcher, rows, self._gallery.entries(rows))
+        return StagedShortlist(
+            self._matcher, rows, self._gallery.entries(rows), self._gallery.people
+        )
 
 
 def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> list[int]:

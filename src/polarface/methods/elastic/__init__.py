@@ -27,6 +27,13 @@ from polarface.methods.elastic.templates import (
 from polarface.methods.matcher import StagedMatcher, Templates
 from polarface.networks import fingerprint
 
+_TEXTURE_CHANCE, _SHAPE_CHANCE = 1.2, 0.25
+"""How well a block fits the nearest of the cohort."""
+_UNDER = np.ravel_multi_index(
+    np.ix_([0, 0, 1, 2, 3, 4, 5, 6, 7, 7], [0, 1, 2, 3, 3, 4, 5, 6]), TEXTURE.grid
+).ravel()
+"""The texture block that is nearest to each shape block."""
+
 
 @dataclass
 class ElasticMatcher(StagedMatcher[Features]):
@@ -37,6 +44,8 @@ class ElasticMatcher(StagedMatcher[Features]):
     texture_weight: float = 0.25
     shape_weight: float = 0.1
     """With `texture_weight`, it puts a photo's score with itself near 1."""
+    occlusion_range: tuple[float, float] = 0.15, 0.45
+    """A block counts in full below this much occlusion in both faces, and not at all above."""
     nearby: Sequence[tuple[float, float]] = (0.93, 0), (1.07, 0), (1, -9), (1, 9)
     """The (zoom, turn) of other poses to try: scale and yaw are the least certain parts of one."""
     mirror_from_yaw: float = 12
@@ -50,7 +59,7 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
-        return "2-" + fingerprint("aligner.onnx", "features.onnx", "patterns.npy")
+        return "3-" + fingerprint("aligner.onnx", "features.onnx", "occlusion.onnx", "patterns.npy")
 
     def describe(self, face: AlignedFace) -> Features:
         yaw = align(face.grey, FRAME.pose)[0].yaw if face.yaw is None else face.yaw
@@ -67,8 +76,7 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     def screen(self, probe: Features, templates: Templates) -> Floats:
         """Return the similarity in shape, from 0 to 1."""
-        cosines = SHAPE.cosines(probe.shape, templates["shape"].astype(np.float32))
-        return SHAPE.similarity(cosines) / np.float32(LEVELS)
+        return SHAPE.similarity(_shape_cosines(probe, templates))
 
     def compare(self, probes: Sequence[Features], templates: Templates) -> Floats:
         return np.stack([self._evidence(probe, templates) for probe in probes])
@@ -92,7 +100,19 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     def _evidence(self, probe: Features, templates: Templates) -> Floats:
         cosines = self.texture.cosines(probe.texture, templates["texture"].astype(np.float32))
-        texture = self.texture.similarity(against_chance(cosines))
-        shape = self.screen(probe, templates)
+        shared = self._shared_occlusion(probe, templates)
+        texture = self.texture.similarity(against_chance(cosines), shared, _TEXTURE_CHANCE)
+        shape = SHAPE.similarity(_shape_cosines(probe, templates), shared[_UNDER], _SHAPE_CHANCE)
         similarity = self.texture_weight * texture + self.shape_weight * shape
-        return np.stack([similarity, light_weights(probe.light, templates["light"])], axis=-1)
+        weights = light_weights(probe.light, templates["light"])
+        return np.stack([similarity, weights, shared.mean(axis=0)], axis=-1)
+
+    def _shared_occlusion(self, probe: Features, templates: Templates) -> Floats:
+        """Return (blocks, faces): from 0, where a block counts in full, to 1, where it does not."""
+        both = self.texture.smoothed(np.sqrt(probe.occlusion * templates["occlusion"]).T)
+        low, high = self.occlusion_range
+        return np.clip((both - low) / (high - low), 0, 1)
+
+
+def _shape_cosines(probe: Features, templates: Templates) -> Floats:
+    return SHAPE.cosines(probe.shape, templates["shape"] * np.float32(1 / LEVELS))

@@ -48,12 +48,23 @@ class Band:
         coupled = cosines.reshape(blocks, -1).T @ self._neighbours.T  # with the shifts outermost
         return coupled.reshape(shifts, faces, blocks).max(axis=0, initial=0).T
 
-    def similarity(self, cosines: Floats) -> Floats:
+    def similarity(
+        self, cosines: Floats, shared: Floats | None = None, chance: float = 0
+    ) -> Floats:
         """Return each face's root mean square fit.
 
-        Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile.
+        Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile. A block
+        is brought down to `chance` as far as `shared`, (blocks, faces) from 0 to 1, says that both
+        faces show something else there.
         """
-        return np.sqrt(np.square(self.fits(cosines)).mean(axis=0))
+        squares = np.square(self.fits(cosines))
+        if shared is not None:
+            squares -= shared * np.maximum(squares - chance**2, 0)
+        return np.sqrt(squares.mean(axis=0))
+
+    def smoothed(self, values: Floats) -> Floats:
+        """Return values (blocks, faces) averaged with their neighbours', as fits are."""
+        return self._neighbours @ values
 
     @cached_property
     def _neighbours(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from polarface.arrays import Floats
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, Calibration, Evidence, search_rate
 
-SIMILARITY, LIGHT_WEIGHT = range(2)
+SIMILARITY, LIGHT_WEIGHT, SHARED_OCCLUSION = range(3)
 """The kinds of evidence, in the last axis of `ElasticMatcher.compare`."""
 
 
@@ -25,9 +25,15 @@ class ElasticCalibration(Calibration):
     """A first score of this many times the threshold needs no reranking."""
 
     def scores(self, evidence: Evidence) -> Floats:
+        margins = self.margins(evidence)
+        return margins * evidence.raw[margins.argmax(), LIGHT_WEIGHT]
+
+    def margins(self, evidence: Evidence) -> Floats:
+        """Return each face's similarity less that of the leader's nearest rivals."""
         similarity = evidence.raw[:, SIMILARITY] - self.per_photo * np.log(evidence.photos)
-        margins = similarity - evidence.rivals_mean(similarity, evidence.cohort[:, SIMILARITY])
-        return margins * evidence.raw[similarity.argmax(), LIGHT_WEIGHT]
+        return (
+            similarity - evidence.nearest_rivals(similarity, evidence.cohort[:, SIMILARITY]).mean()
+        )
 
     def threshold(self, false_accept: float, people: int) -> float:
         tenfolds = log10(DEFAULT_FALSE_ACCEPT / search_rate(false_accept, people))

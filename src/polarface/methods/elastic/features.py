@@ -1,4 +1,4 @@
-"""What is compared of a face: its shape, its fine texture, and the light that fell on it."""
+"""What is compared of a face: its shape and fine texture, its light, and what hides it."""
 
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ class Features(NamedTuple):
     """The finest detail, which tells people apart best."""
     light: Floats
     """The log brightness of each texture block, about their mean."""
+    occlusion: Floats
+    """The share of each texture block's detail that is not the face's: a mask, wire, print."""
     view: Grey
     """The picture that `texture` was taken from."""
 
@@ -39,4 +41,13 @@ def extract_features(picture: Grey, pose: Pose) -> Features:
     maps = networks.run_fitted("features", coarse).transpose(1, 2, 0)
     shape = np.zeros((len(maps) + 2, maps.shape[1] + 2, SHAPE.channels), np.float32)
     shape[1:-1, 1:-1] = maps
-    return Features(shape, fine_texture(view)[..., None], (light - light.mean()).ravel(), view)
+    occlusion = 1 / (1 + np.exp(-networks.run_fitted("occlusion", occlusion_input(view))))
+    texture = fine_texture(view)[..., None]
+    return Features(shape, texture, (light - light.mean()).ravel(), occlusion.ravel(), view)
+
+
+def occlusion_input(view: Grey) -> Floats:
+    """Return the blocks' detail at its own contrast, which tells print and wire from skin."""
+    log = log_brightness(view)
+    detail = np.arcsinh(12 * (log - cv2.GaussianBlur(log, (13, 13), 3)))
+    return detail[TEXTURE.reach : -TEXTURE.reach, TEXTURE.reach : -TEXTURE.reach]

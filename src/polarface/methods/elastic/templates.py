@@ -16,6 +16,7 @@ TEMPLATE = np.dtype(
         ("shape", "i1", SHAPE.layout),
         ("texture", "i1", TEXTURE.layout),
         ("light", "<f4", TEXTURE.layout[0]),
+        ("occlusion", "<f2", TEXTURE.layout[0]),
     ]
 )
 CODE_BYTES = 160
@@ -31,7 +32,7 @@ def make_template(features: Features) -> NDArray[np.void]:
     bands = {"shape": SHAPE.blocks(features.shape), "texture": _distinctive(features.texture)}
     for band, blocks in bands.items():
         template[band] = np.rint(blocks * LEVELS).clip(-127, 127)
-    template["light"] = features.light
+    template["light"], template["occlusion"] = features.light, features.occlusion
     return template
 
 

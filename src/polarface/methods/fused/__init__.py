@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from math import log10
 from typing import NamedTuple
 
 import numpy as np
@@ -14,36 +13,30 @@ from polarface.arrays import Floats
 from polarface.detection.face import Face
 from polarface.imaging.aligned import AlignedFace, Framing
 from polarface.methods import sface
-from polarface.methods.calibration import Calibration, Evidence, search_rate
+from polarface.methods.calibration import Calibration
 from polarface.methods.elastic import ElasticMatcher
-from polarface.methods.elastic.calibration import ElasticCalibration
 from polarface.methods.elastic.features import Features
 from polarface.methods.elastic.templates import CODE_BYTES, TEMPLATE
+from polarface.methods.fused.calibration import FusedCalibration
 from polarface.methods.matcher import StagedMatcher, Templates
+from polarface.networks import fingerprint
 
 _EMBEDDING_BITS = 512
-
-
-class FusedCalibration(Calibration):
-    def scores(self, evidence: Evidence) -> Floats:
-        cosines = evidence.raw[:, -1]
-        return cosines + np.minimum(ElasticCalibration().scores(evidence), 0.3) - 0.1
-
-    def threshold(self, false_accept: float, people: int) -> float:
-        return 0.45 + 0.06 * log10(0.01 / search_rate(false_accept, people))
-
-    def needs_reranking(self, score: float, threshold: float) -> bool:
-        return score < threshold + 0.1
+_CLEAREST_LENGTH = 0.9
+_MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT = 0.3, 1.5
 
 
 class FusedFeatures(NamedTuple):
     elastic: Features
     embedding: Floats
+    """Of length 1."""
+    degradation: float
+    """How far the face resembles poor pictures of anyone: about 0.05 for a clear one."""
 
 
 @dataclass
 class FusedMatcher(StagedMatcher[FusedFeatures]):
-    """Its evidence is the elastic matcher's, followed by the embeddings' cosine."""
+    """Its evidence is the elastic matcher's, then what the faces share, and last their cosine."""
 
     calibration: Calibration = field(default_factory=FusedCalibration)
     elastic: ElasticMatcher = field(default_factory=ElasticMatcher)
@@ -52,21 +45,27 @@ class FusedMatcher(StagedMatcher[FusedFeatures]):
 
     id = "fused"
     pretrained = True
-    template_type = np.dtype([("elastic", TEMPLATE), ("embedding", "<f4", sface.SIZE)])
+    template_type = np.dtype(
+        [("elastic", TEMPLATE), ("embedding", "<f4", sface.SIZE), ("degradation", "<f4")]
+    )
     code_bytes = _EMBEDDING_BITS // 8 + CODE_BYTES
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
         hashes = "".join(digest[:8] for digest in models.SHA256.values())
-        return f"2-{hashes}-{self.elastic.version}"
+        return f"3-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
-        return FusedFeatures(self.elastic.describe(face), sface.embed(face))
+        embedding = sface.embed(face)
+        length = float(np.linalg.norm(embedding))
+        degradation = max(_CLEAREST_LENGTH - length, 0)
+        return FusedFeatures(self.elastic.describe(face), embedding / length, degradation)
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
         template["elastic"] = self.elastic.template(description.elastic)
         template["embedding"] = description.embedding
+        template["degradation"] = description.degradation
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
@@ -81,15 +80,23 @@ class FusedMatcher(StagedMatcher[FusedFeatures]):
         return templates["embedding"] @ probe.embedding + self.shape_weight * shape
 
     def compare(self, probes: Sequence[FusedFeatures], templates: Templates) -> Floats:
-        elastic = self.elastic.compare([probe.elastic for probe in probes], templates["elastic"])
-        cosines = np.stack([probe.embedding for probe in probes]) @ templates["embedding"].T
-        return np.dstack([elastic, cosines])
+        return np.stack([self._evidence(probe, templates) for probe in probes])
 
     def variants(
         self, face: Face, probe: FusedFeatures, like: Framing | None
     ) -> list[FusedFeatures]:
         poses = self.elastic.variants(face, probe.elastic, like)
         return [probe._replace(elastic=features) for features in poses]
+
+    def _evidence(self, probe: FusedFeatures, templates: Templates) -> Floats:
+        elastic = self.elastic.compare([probe.elastic], templates["elastic"])[0]
+        unevenness = np.minimum(
+            probe.elastic.light.std(), templates["elastic"]["light"].std(axis=1)
+        )
+        side_light = unevenness.clip(_MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT) - _MILD_SIDE_LIGHT
+        degradation = np.sqrt(probe.degradation * templates["degradation"])
+        cosines = templates["embedding"] @ probe.embedding
+        return np.column_stack([elastic, side_light, degradation, cosines])
 
     @cached_property
     def _cohort(self) -> Templates:

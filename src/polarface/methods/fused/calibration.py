@@ -1,0 +1,93 @@
+"""The fused score: the embeddings' cosine, corrected by rivals, light and correlation."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cache
+from math import log10
+from statistics import NormalDist
+
+import numpy as np
+
+from polarface.arrays import Floats
+from polarface.methods.calibration import (
+    DEFAULT_FALSE_ACCEPT,
+    Calibration,
+    Evidence,
+)
+from polarface.methods.elastic.calibration import (
+    LIGHT_WEIGHT,
+    SHARED_OCCLUSION,
+    ElasticCalibration,
+)
+from polarface.networks import FITTED
+
+SHARED_SIDE_LIGHT, SHARED_DEGRADATION, COSINE = range(3, 6)
+"""The kinds of evidence that follow the elastic matcher's."""
+
+FITTED_PEOPLE = 100
+"""The largest gallery that the weights were fitted on."""
+_STRANGERS = NormalDist(0.07, 0.085)
+"""The cosine of two strangers in everyday photos."""
+_STRONG_CORRELATION, _HIGHEST_CORRELATION = 0.07, 0.25
+_AGREEING_COSINES = 0.2, 0.45
+
+
+def terms(evidence: Evidence) -> dict[str, Floats]:
+    """Return what is added to each face's cosine, before its weight."""
+    raw, people = evidence.raw, evidence.gallery_people
+    rivals = evidence.nearest_rivals(raw[:, COSINE])
+    # Rivals show how alike strangers are in this light; the fewer, the more rests on the pair.
+    few = 3 / (len(rivals) + 3)
+    excess = rivals.mean() - _usual_rivals(people, len(rivals)) if len(rivals) else 0
+    correlation = ElasticCalibration().margins(evidence) * raw[:, LIGHT_WEIGHT]
+    correlation = correlation.clip(0, _HIGHEST_CORRELATION)
+    # A pattern that the occlusion network missed correlates strongly, but leaves the cosine low.
+    agreement = np.interp(raw[:, COSINE], _AGREEING_COSINES, (0, 1))
+    return {
+        "rivals": np.full(len(raw), (1 - few) * excess),
+        "few rivals": np.full(len(raw), few),
+        "correlation": (1 - few) * correlation,
+        "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
+        "different light": raw[:, LIGHT_WEIGHT] - 1,
+        "shared side light": raw[:, SHARED_SIDE_LIGHT],
+        "shared occlusion": raw[:, SHARED_OCCLUSION],
+        "shared degradation": raw[:, SHARED_DEGRADATION],
+        "shared degradation, few rivals": few * raw[:, SHARED_DEGRADATION],
+    }
+
+
+@cache
+def _usual_rivals(people: int, count: int) -> float:
+    """Return the mean cosine that the `count` people after the leader have in everyday photos."""
+    shares = ((rank - 0.375) / (people + 0.25) for rank in range(2, count + 2))  # Blom's scores
+    return float(np.mean([_STRANGERS.inv_cdf(1 - share) for share in shares]))
+
+
+@cache
+def fitted_weights() -> dict[str, float]:
+    """Return what tools/fit_fusion.py wrote."""
+    return json.loads((FITTED / "fusion.json").read_text())
+
+
+@dataclass(frozen=True)
+class FusedCalibration(Calibration):
+    """Scores are on the cosine's scale."""
+
+    weights: dict[str, float] = field(default_factory=fitted_weights)
+    """Those of `terms`, the ``threshold`` at the default rate, and its rise ``per tenfold``."""
+    per_photo: float = 0.025
+    """What a stranger's best score gains as a person's photos grow e-fold."""
+    clear_margin: float = 0.1
+    """A first score this far above the threshold needs no reranking."""
+
+    def scores(self, evidence: Evidence) -> Floats:
+        weighted = sum(self.weights[name] * term for name, term in terms(evidence).items())
+        return evidence.raw[:, COSINE] + weighted - self.per_photo * np.log(evidence.photos)
+
+    def threshold(self, false_accept: float, people: int) -> float:
+        # Up to the fitted size, the rivals' term makes up for the chances that more people give.
+        chances = max(people / FITTED_PEOPLE, 1) * DEFAULT_FALSE_ACCEPT / false_accept
+        return self.weights["threshold"] + self.weights["per tenfold"] * log10(chances)
+
+    def needs_reranking(self, score: float, threshold: float) -> bool:
+        return score < threshold + self.clear_margin
