@@ -102,6 +102,15 @@ def night(portrait: Portrait) -> Image.Image:
     return Image.open(file).convert("RGB")
 
 
+def shadow(portrait: Portrait) -> Image.Image:
+    """Leave one half of the face in deep shadow, and the whole picture dim, grey and noisy."""
+    grey = np.asarray(portrait.image.convert("L"), float)
+    across = (np.arange(grey.shape[1]) - portrait.middle.real) / portrait.eye_distance
+    lit = grey * (0.02 + 0.25 / (1 + np.exp(across / 0.15)))
+    noisy = np.random.default_rng(int(grey.sum())).normal(lit, 1).clip(0, 255)
+    return Image.fromarray(np.uint8(noisy.round())).convert("RGB")
+
+
 def far(portrait: Portrait) -> Image.Image:
     """Set the photo, at 15 pixels between the eyes, in a 1080p frame made of its own corner."""
     frame = portrait.image.crop((0, 0, 160, 90)).resize((1920, 1080))

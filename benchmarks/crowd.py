@@ -10,16 +10,16 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from searching import records
-from sets import WORK, Sets
-
 from polarface.detection.faces import find_faces
-from polarface.gallery.records import Record
-from polarface.gallery.store import Store
-from polarface.imaging.rendering import render_photo
 from polarface.methods.templates import CODE_ORDER, TEMPLATE
 from polarface.recognizer.preparing import DERIVATION
 from polarface.search.search import METHOD_VERSION, derive
+from searching import records
+from sets import WORK, Sets
+
+from polarface.gallery.records import Record
+from polarface.gallery.store import Store
+from polarface.imaging.rendering import render_photo
 from polarface.sources.reading import Photo
 
 RENDERED = 1000

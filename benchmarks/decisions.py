@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from harness import percent, print_table
 from PIL import Image
+from polarface.search.search import DEFAULT_FALSE_ACCEPT, Verdict
 from searching import gallery_of, records, verdicts
 from sets import Sets, Shot
 
-from polarface.search.search import DEFAULT_FALSE_ACCEPT, Verdict
 from polarface.sources.reading import read_grey
 
 

@@ -1,36 +1,14 @@
-"""Running polarface and its peers on a trial, and printing tables."""
+"""Running the peers on a trial, and printing tables."""
 
 import json
 import subprocess
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sets import WORK, Shot, Trial
-
-from polarface import Recognizer
-
-
-class Outcome(NamedTuple):
-    """For each probe: whether its person came first, and whether they were also accepted."""
-
-    first: NDArray[np.bool_]
-    named: NDArray[np.bool_]
-
-
-def run_polarface(trial: Trial) -> Outcome:
-    """Judge each probe by its first line. A face that was not found is wrong."""
-    with Recognizer() as recognizer:
-        for person, path in trial.gallery:
-            recognizer.enroll(path, person, cropped=trial.cropped)
-        lines = recognizer.identify([shot.path for shot in trial.probes], cropped=trial.cropped)
-    by_path = {line.path: line for line in reversed(lines)}
-    pairs = [(shot.person, by_path[str(shot.path)]) for shot in trial.probes]
-    first = [any(best.name == person for best in line.candidates[:1]) for person, line in pairs]
-    return Outcome(np.array(first), np.array([line.name == person for person, line in pairs]))
+from sets import WORK, Shot
 
 
 @cache

@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from alterations import ALTERATIONS, Portrait
+from alterations import ALTERATIONS, Portrait, shadow
 from hard_light import hard_light_pictures
 from numpy.typing import NDArray
 from PIL import Image
 
+from polarface import detect
 from polarface.imaging.rendering import render_photo
 
 DATA = Path(os.environ.get("POLARFACE_DATA") or Path(__file__).resolve().parents[2] / "shared/data")
@@ -23,6 +24,11 @@ REPORTED_SEED = 1
 """The hard-light sets were developed on with seed 0."""
 SHARED_PATTERNS = "mask", "glasses", "wired-glass", "id-card", "watermark"
 """The alterations that are also tried on both the enrolled photo and the probe."""
+STUDIO_ALTERATIONS = {
+    **{kind: ALTERATIONS[kind] for kind in (*SHARED_PATTERNS, "night")},
+    "shadow": shadow,
+}
+"""Tried on both sides of `muct`: many people, who also share a studio."""
 
 
 class Shot(NamedTuple):
@@ -61,6 +67,7 @@ class Sets:
         *("orl", "orl-turned", "caltech-30", "rendered", "rendered-turned"),
         *ALTERATIONS,
         *(f"{kind}-both" for kind in SHARED_PATTERNS),
+        *(f"muct-{kind}" for kind in STUDIO_ALTERATIONS),
         *("crops-32", "crops", "tilted", "scenes"),
     )
 
@@ -75,6 +82,8 @@ class Sets:
             raise KeyError(f"There is no set {name!r}. Choose from {', '.join(self.NAMES)}.")
         if (kind := name.removesuffix("-both")) in ALTERATIONS:
             return self.altered(kind, both=kind != name)
+        if name.startswith("muct-"):
+            return self.altered_studio(name.removeprefix("muct-"))
         return getattr(self, name.replace("-", "_"))()
 
     def lfw(self) -> Trial:
@@ -147,6 +156,20 @@ class Sets:
             return [self._derived(kind, shot, alter, ".jpg") for shot in shots]
 
         return Trial(altered(trial.gallery) if both else trial.gallery, altered(trial.probes))
+
+    def altered_studio(self, kind: str) -> Trial:
+        """`muct` with every photo altered, about the eyes that the built-in detector finds."""
+
+        def alter(path: Path) -> Image.Image:
+            face = detect(path, method="elastic")[0]
+            eyes = face.pose.eyes @ (1, 1j)
+            return STUDIO_ALTERATIONS[kind](Portrait(_read(path, "RGB"), *eyes))
+
+        gallery, probes = (
+            [self._derived(f"muct-{kind}", shot, alter, ".jpg") for shot in shots]
+            for shots in self.muct()[:2]
+        )
+        return Trial(gallery, probes)
 
     def rendered(self) -> Trial:
         """Sixty rendered people, lit from the front, and thrice from anywhere with a tilt."""

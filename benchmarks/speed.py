@@ -18,14 +18,14 @@ from crowd import crowd
 from growth import growth_rows
 from harness import Peer, as_json, percent, print_table, run_polarface
 from paper_steps import time_paper_steps
+from polarface.methods.templates import CENTRE_BYTES
+from polarface.search.search import search
 from searching import main_face
 from sets import WORK, Sets, Shot, Trial
 from timing import POLARFACE, Cost, call_cost, command_cost, one_core, seconds_of
 
 from polarface import Recognizer
 from polarface.imaging.rendering import render_photo
-from polarface.methods.templates import CENTRE_BYTES
-from polarface.search.search import search
 from polarface.search.shortlist import GLANCE, nearest
 
 Row = list[object]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 from PIL import Image
+from sets import DATA
 
 from polarface import models
 from polarface.imaging.rendering import render_photo
@@ -25,6 +26,14 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("real faces are not part of the project: ../shared/data is absent")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The data sets of docs/data.md."""
+    if not DATA.is_dir():
+        pytest.skip("real faces are not part of the project: set POLARFACE_DATA")
+    return DATA
 
 
 @pytest.fixture(scope="session")

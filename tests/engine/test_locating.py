@@ -3,9 +3,9 @@ import csv
 import cv2
 import numpy as np
 import pytest
+from polarface.detection.faces import find_faces
 
 from polarface import Recognizer
-from polarface.detection.faces import find_faces
 from polarface.imaging.rendering import render_photo
 from polarface.sources.reading import Photo, read_grey
 

@@ -1,0 +1,190 @@
+"""Fit the default method's weights and threshold, on the first half of each set's people.
+
+    PYTHONPATH=benchmarks python tools/fit_fusion.py    # about five minutes on two cores
+
+It names as many probes as it can, while in every set and at every gallery size strangers stay
+below `SAFETY` of the promised rate. It writes polarface/fitted/fusion.json.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from samples import Sample, samples
+from scipy.optimize import minimize
+from scipy.special import expit
+from sets import SHARED_PATTERNS, STUDIO_ALTERATIONS, Sets
+
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, RIVALS, Evidence, search_rate
+from polarface.methods.fused import FusedMatcher
+from polarface.methods.fused.calibration import COSINE, FITTED_PEOPLE, terms
+from polarface.networks import FITTED
+from polarface.search.ranking import COHORT_BELOW
+from polarface.workers.threads import Threads
+
+IMPORTANCE = {
+    "lfw": 6,
+    **dict.fromkeys(("crops", "tilted", "scenes"), 2),
+    **dict.fromkeys(("muct", "london", "caltech", "yale", "orl", "crops-32", "rendered"), 0.5),
+    **dict.fromkeys(("night", "mask", "wired-glass", "stretched"), 0.5),
+    **{f"{kind}-both": 0.25 for kind in SHARED_PATTERNS},
+    **{f"muct-{kind}": 0.25 for kind in STUDIO_ALTERATIONS},
+}
+"""What a missed probe of each set counts for. `webcam` is too small to split, and is left out."""
+MOST_PROBES = 560
+OTHER_PROBES = 20
+"""Strangers also meet this many probes as enrolled photos, which share their light."""
+SAFETY = 0.5
+STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
+"""Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
+MATCHER = FusedMatcher()
+
+
+class Search(NamedTuple):
+    """The faces that might lead one search."""
+
+    group: tuple[str, int, bool]
+    """The set, the gallery's size, and whether it holds other probes."""
+    known: bool
+    cosines: NDArray[np.float32]
+    terms: NDArray[np.float32]
+
+
+def searches(name: str, sets: Sets) -> list[Search]:
+    trial = sets[name]
+    gallery, probes = ([s for s in shots if s.person in trial.fitted] for shots in trial[:2])
+    probes = probes[:: -(-len(probes) // MOST_PROBES)]
+    enrolled = [each for each in samples(gallery, trial, MATCHER) if each.member]
+    probed = [each for each in samples(probes, trial, MATCHER) if each.member]
+
+    def of_probe(number: int) -> list[Search]:
+        rng, probe = np.random.default_rng(number), probed[number]
+        own = [each for each in enrolled if each.person == probe.person]
+        others = _one_each(enrolled, probe, FITTED_PEOPLE - 1, rng)
+        alike = _one_each(probed, probe, OTHER_PROBES, rng)
+        return list(_galleries(name, probe, own, others, alike, rng))
+
+    with Threads(None, len(probed)) as threads:
+        return [each for some in threads.map(of_probe, range(len(probed))) for each in some]
+
+
+def _one_each(pool: list[Sample], probe: Sample, count: int, rng: Generator) -> list[Sample]:
+    shuffled = (pool[place] for place in rng.permutation(len(pool)))
+    return list({each.person: each for each in shuffled if each.person != probe.person}.values())[
+        :count
+    ]
+
+
+def _galleries(
+    name: str,
+    probe: Sample,
+    own: list[Sample],
+    others: list[Sample],
+    alike: list[Sample],
+    rng: Generator,
+) -> Iterator[Search]:
+    """Compare the probe with everyone once, as reranking would, and draw galleries from that."""
+    faces = own + others + alike
+    templates = np.frombuffer(
+        b"".join(each.member.template for each in faces), MATCHER.template_type
+    )
+    cohort = MATCHER.cohort()
+    cohort = cohort[np.argsort(-MATCHER.screen(probe.description, cohort))[:RIVALS]]
+    like = faces[MATCHER.screen(probe.description, templates).argmax()].face.aligned.framing
+    variants = MATCHER.variants(probe.face, probe.description, like)
+    raw = MATCHER.compare(variants, np.concatenate([templates, cohort]))
+    raw = raw[raw[..., 0].argmax(axis=0), np.arange(raw.shape[1])]
+
+    def search(rows: NDArray[np.intp], known: bool, of_probes: bool) -> Search:
+        size = len(rows)
+        made_up = raw[len(faces) :][: RIVALS * (size < COHORT_BELOW)]
+        added = terms(Evidence(raw[rows], np.arange(size), np.ones(size), made_up, size))
+        leaders = [0] if known else np.unique(raw[rows][:, [0, COSINE]].argmax(axis=0))
+        chosen = np.stack(list(added.values()), axis=1)[leaders]
+        return Search((name, size, of_probes), known, raw[rows, COSINE][leaders], chosen)
+
+    first, last = len(own), len(own) + len(others)
+    for pool, of_probes in (np.arange(first, last), False), (np.arange(last, len(faces)), True):
+        for size, draws in {1: 20, 3: 6, 10: 3, len(pool): 1}.items():
+            for rows in _draws(pool, size, draws, rng):
+                yield search(rows, False, of_probes)
+    for size in (0, min(9, len(others)), len(others)) if own else ():
+        yield search(np.arange(size + 1), True, False)
+
+
+def _draws(pool: NDArray[np.intp], size: int, most: int, rng: Generator) -> NDArray[np.intp]:
+    count = min(most, len(pool) // size)
+    return rng.permutation(pool)[: count * size].reshape(count, size)
+
+
+def fit(found: list[Search]) -> dict[str, float]:
+    known, strangers = ([each for each in found if each.known == side] for side in (True, False))
+    probes, probe_groups, probe_weights = _table(known)
+    others, groups, weights = _table(strangers)
+    probe_weights *= [
+        IMPORTANCE[name] * (0.4 if size == 1 else 0.5) for name, size, _ in probe_groups
+    ]
+    weights /= [SAFETY * search_rate(DEFAULT_FALSE_ACCEPT, size) for _, size, _ in groups]
+    numbers = np.unique([str(group) for group in groups], return_inverse=True)[1]
+    scale = np.append(others[:, 1:-1].std(axis=0), 1) * 10
+
+    def loss(scaled: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        factors = np.append(1, scaled / scale)
+        passed = expit(others @ factors / STRANGER_SOFTNESS)
+        missed = expit(-(probes @ factors) / PROBE_SOFTNESS)
+        shares = np.bincount(numbers, weights * passed) + 1e-12  # of what each group is allowed
+        excess = np.maximum(np.log(shares), 0)
+        slope = (2 * excess / shares)[numbers] * weights * passed * (1 - passed) / STRANGER_SOFTNESS
+        gradient = slope @ others - probe_weights * missed * (1 - missed) @ probes / PROBE_SOFTNESS
+        decay = 0.002 * np.append(scaled[:-1], 0)
+        value = excess @ excess + probe_weights @ missed + decay @ scaled
+        return value, gradient[1:] / scale + 2 * decay
+
+    start = np.append(np.zeros(len(scale) - 1), 0.6) * scale
+    factors = minimize(loss, start, jac=True, method="L-BFGS-B").x / scale
+    scores = others @ np.append(1, factors)
+    names = [*_term_names(), "threshold"]
+    fitted = dict(zip(names, factors, strict=True)) | {"per tenfold": _tenfold(scores, numbers)}
+    return {name: round(float(value), 3) for name, value in fitted.items()}
+
+
+def _table(found: list[Search]) -> tuple[NDArray[np.float64], list[tuple], NDArray[np.float64]]:
+    """Return rows (cosine, terms, -1), each row's group, and 1 over that group's searches."""
+    rows = np.concatenate([np.column_stack([each.cosines, each.terms]) for each in found])
+    groups = [each.group for each in found for _ in each.cosines]
+    counts = Counter(each.group for each in found)
+    return (
+        np.column_stack([rows, -np.ones(len(rows))]),
+        groups,
+        1 / np.array([counts[g] for g in groups]),
+    )
+
+
+def _term_names() -> list[str]:
+    one = np.ones((1, COSINE + 1), np.float32)
+    return list(terms(Evidence(one, np.zeros(1, np.intp), np.ones(1), one, 1)))
+
+
+def _tenfold(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> float:
+    """Return the rise in score over which strangers grow ten times rarer, in the median group."""
+    tails = (
+        np.sort(scores[groups == group]) for group in np.flatnonzero(np.bincount(groups) >= 500)
+    )
+    tails = [tail[-len(tail) // 20 :] for tail in tails]
+    return log(10) * float(np.median([tail.mean() - tail[0] for tail in tails]))
+
+
+def main() -> None:
+    sets = Sets()
+    weights = fit([each for name in IMPORTANCE for each in searches(name, sets)])
+    (FITTED / "fusion.json").write_text(json.dumps(weights, indent=2) + "\n")
+    print(weights)
+
+
+if __name__ == "__main__":
+    main()
