@@ -80,7 +80,7 @@ def made_up(count: int) -> tuple[list[Shot], list[Appearance]]:
     vectors = rng.normal(size=(count, 128))[people] + 0.7 * rng.normal(size=(count, 128))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     faces = [
-        Appearance.of(FusedFeatures(extract_features(noise, FRAME.pose), vector))
+        Appearance.of(FusedFeatures(extract_features(noise, FRAME.pose), vector, 0.0))
         for vector in vectors.astype(np.float32)
         for noise in [rng.random(FRAME.shape, np.float32)]
     ]

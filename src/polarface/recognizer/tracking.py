@@ -31,9 +31,9 @@ class _Bars(NamedTuple):
     """How many clear ones make a visit of a track that shares its place with another."""
 
 
-_WITH_MODELS, _WITHOUT_MODELS = _Bars(0.65, 0.75, SURE + 2.5, 2), _Bars(0.55, 0.55, SURE + 1, 3)
+_WITH_MODELS, _WITHOUT_MODELS = _Bars(0.65, 0.75, SURE + 2.5, 2), _Bars(0.52, 0.52, SURE + 1, 3)
 _NEARBY_BONUS = 0.1
-_LEAST_TYPICAL = 0.3
+_LEAST_TYPICAL = 0.27
 """A face must be this like most of a track's best, or a dissolve would carry it to someone else."""
 _BEYOND_DOUBT = 0.9
 _BETTER_BY = 0.3

@@ -21,6 +21,8 @@ _CHANCE_MARGIN = 0.05
 """An elastic margin adds to the cosine only beyond this, which a tenth of strangers reach."""
 _MOST_ADDED = 0.3
 """A mask or a watermark can give strangers any margin, so the cosine has to agree."""
+_MILD_DEGRADATION, _DEGRADATION_WEIGHT = 0.1, 2.0
+"""Poor pictures of any two people have a higher cosine."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Appearance:
     features: dict[str, NDArray[np.float16]]
     chance: float
     """Its elastic similarity with the nearest made-up people."""
+    degradation: float
 
     @classmethod
     def of(cls, description: Any) -> Self:  # noqa: ANN401
@@ -48,16 +51,19 @@ class Appearance:
             _ELASTIC.template(features),
             {name: np.asarray(part, np.float16) for name, part in compared.items()},
             float(_ELASTIC.compare([features], rivals)[0, :, SIMILARITY].mean()),
+            description.degradation if is_fused else 0.0,
         )
 
     def likeness(self, others: Sequence["Appearance"]) -> Floats:
-        """Return a score for each other face. Strangers seldom reach 0.45, and a copy exceeds 1."""
+        """Return a score for each other face. Strangers seldom reach 0.42, and a copy exceeds 1."""
         probe = Features(**{name: part.astype(np.float32) for name, part in self.features.items()})
         raw = _ELASTIC.compare([probe], np.concatenate([other.template for other in others]))[0]
         margins = (raw[:, SIMILARITY] - self.chance) * raw[:, LIGHT_WEIGHT]
         if self.embedding is None:
-            return 0.22 + 2 * margins  # the scale on which strangers score as they do below
+            return 0.19 + 2 * margins  # the scale on which strangers score as they do below
         cosines = np.array([other.embedding for other in others]) @ self.embedding
+        shared = np.sqrt([self.degradation * other.degradation for other in others])
+        cosines -= _DEGRADATION_WEIGHT * np.maximum(shared - _MILD_DEGRADATION, 0)
         return cosines + np.clip(margins - _CHANCE_MARGIN, 0, _MOST_ADDED)
 
     def key(self) -> Floats:

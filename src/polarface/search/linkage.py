@@ -40,7 +40,7 @@ def link(faces: Sequence[Appearance], photos: Sequence[Hashable]) -> list[list[i
 
 def threshold_for(faces: int) -> float:
     """Return the likeness that joins two groups. A larger crowd holds closer look-alikes."""
-    return 0.45 + 0.04 * max(log10(faces / 2000), 0)
+    return 0.42 + 0.04 * max(log10(faces / 2000), 0)
 
 
 class _Group:
