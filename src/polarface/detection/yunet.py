@@ -29,8 +29,8 @@ _VIEW = Window(96, 96, 24, rise=0.2)
 def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, float]]:
     """Return the poses that fit each face's five landmarks, with scores from 0 to 1, best first."""
     height, width = (-(-side // 32) * 32 for side in rgb.shape[:2])
-    planes = np.zeros((1, 3, height, width), np.float32)
-    for plane, channel in zip(planes[0], (2, 1, 0), strict=True):
+    planes = np.zeros((3, height, width), np.float32)
+    for plane, channel in zip(planes, (2, 1, 0), strict=True):
         np.multiply(rgb[..., channel], 255, out=plane[: rgb.shape[0], : rgb.shape[1]])
     outputs = _network(model).run(planes)
 

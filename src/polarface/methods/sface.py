@@ -29,8 +29,7 @@ def run_network(face: AlignedFace) -> Floats:
     loaded = models.load()
     assert loaded is not None, "get_matcher checks this"
     view = 255 * lift_face(face.sample_rgb(_VIEW), face.grey)
-    # One face at a time: before OpenCV 5, a batch gives wrong numbers.
-    output = _network(loaded.embedder).run(view.transpose(2, 0, 1)[None])[0].ravel()
+    output = _network(loaded.embedder).run(view.transpose(2, 0, 1))[0]
     return output / np.linalg.norm(output)
 
 
@@ -41,4 +40,4 @@ def _whitening() -> Floats:
 
 @cache
 def _network(model: bytes) -> Network:
-    return Network(model, input_name="data")  # the file lists its weights as inputs too
+    return Network(model)

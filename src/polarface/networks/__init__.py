@@ -1,0 +1,68 @@
+"""Running convolutional networks, through ncnn."""
+
+import os
+import sys
+import zlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import ncnn
+import numpy as np
+
+from polarface.arrays import Floats
+from polarface.networks.layers import INPUT, convert
+from polarface.networks.onnx import read_graph
+
+FITTED = Path(__file__).parents[1] / "fitted"
+
+if sys.platform == "darwin":
+    # There ncnn and faiss each bring a copy of OpenMP, and the second to start would abort the
+    # process. ncnn runs on one thread here, so the two cannot compete. scikit-learn does the same.
+    os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "True")
+
+
+class Network:
+    """An ONNX network that any number of threads may run, each on its own core."""
+
+    def __init__(self, model: bytes, outputs: Sequence[str] = ()) -> None:
+        graph = read_graph(model)
+        self._outputs = outputs or graph.outputs
+        self._net = ncnn.Net()
+        options = self._net.opt
+        options.num_threads = 1
+        # Full precision, so that every processor gives the same scores.
+        options.use_fp16_packed = options.use_fp16_storage = options.use_fp16_arithmetic = False
+        options.use_bf16_storage = False
+        layers, weights = convert(graph)
+        self._net.load_param_mem(layers)
+        self._net.load_model_mem(weights)
+
+    def run(self, picture: Floats) -> list[Floats]:
+        """Return the outputs for one picture of shape (channels, height, width)."""
+        picture = np.ascontiguousarray(picture, np.float32)
+        with self._net.create_extractor() as extractor:
+            # A clone, because ncnn pads each channel and may overwrite its input.
+            extractor.input(INPUT, ncnn.Mat(picture).clone())
+            outputs = [extractor.extract(name) for name in self._outputs]
+        if any(status for status, _ in outputs):
+            raise MemoryError(f"No memory is left for a network on {picture.shape} pixels.")
+        return [np.array(output) for _, output in outputs]
+
+
+def run_fitted(name: str, picture: Floats) -> Floats:
+    """Return the output of the network `name` in `FITTED` for one grey picture."""
+    return _fitted(name).run(picture[None])[0]
+
+
+def fingerprint(*files: str) -> str:
+    """Return a short text that changes when any of these fitted files does."""
+    checksum = 0
+    for file in files:
+        checksum = zlib.crc32((FITTED / file).read_bytes(), checksum)
+    return f"{checksum:08x}"
+
+
+@cache
+def _fitted(name: str) -> Network:
+    return Network((FITTED / f"{name}.onnx").read_bytes())

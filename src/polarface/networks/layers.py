@@ -1,0 +1,152 @@
+"""An ONNX graph as ncnn's layers.
+
+Only the operators of this project's networks are known, and only as those use them; the tests
+compare each network's outputs with OpenCV's. Options are numbered as in ncnn's operators.md.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from polarface.networks.onnx import Graph, Node
+
+INPUT = "input"
+_MAGIC = 7767517
+_ARITHMETIC = "Add", "Sub", "Mul", "Div"
+_WEIGHTED = "Convolution", "ConvolutionDepthWise", "InnerProduct"
+
+
+@dataclass
+class Layer:
+    kind: str
+    options: dict[int, object] = field(default_factory=dict)
+    weights: list[NDArray[Any]] = field(default_factory=list)
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+
+
+def convert(graph: Graph) -> tuple[str, bytes]:
+    """Return the contents of ncnn's two files, .param and .bin."""
+    layers = _with_splits(_merged(_layers(graph)))
+    lines = [str(_MAGIC), f"{len(layers)} {sum(len(layer.outputs) for layer in layers)}"]
+    weights: list[NDArray[Any]] = []
+    for number, layer in enumerate(layers):
+        counts = len(layer.inputs), len(layer.outputs)
+        options = (f"{key}={value}" for key, value in layer.options.items())
+        words = layer.kind, number, *counts, *layer.inputs, *layer.outputs, *options
+        lines.append(" ".join(map(str, words)))
+        if layer.kind in _WEIGHTED:
+            weights.append(np.zeros(1))  # the tag for float32
+        weights += layer.weights
+    return "\n".join(lines), b"".join(np.ascontiguousarray(each, "<f4").data for each in weights)
+
+
+def _layers(graph: Graph) -> list[Layer]:
+    constants = dict(graph.constants)
+    layers = [Layer("Input", outputs=[INPUT])]
+    computed = {node.output for node in graph.nodes}
+    for node in graph.nodes:
+        given = [constants[name] for name in node.inputs if name in constants]
+        if len(given) == len(node.inputs):
+            constants[node.output] = _constant(node, given)
+            continue
+        layer = _layer(node, given)
+        inputs = (name for name in node.inputs if name not in constants)
+        layer.inputs = [name if name in computed else INPUT for name in inputs]
+        layer.outputs = [node.output]
+        if node.operator in _ARITHMETIC and given and given[0].size > 1:
+            shape = dict(enumerate(given[0].shape[:0:-1]))
+            layer.inputs.append(f"{node.output}:operand")
+            layers.append(Layer("MemoryData", {**shape}, given, outputs=layer.inputs[1:]))
+        layers.append(layer)
+    return layers
+
+
+def _constant(node: Node, given: list[NDArray[Any]]) -> NDArray[Any]:
+    match node.operator, given:
+        case "Constant", []:
+            return node.attributes["value"]
+        case "Reshape", [values, shape]:
+            return values.reshape(shape)
+        case "DequantizeLinear", [levels, scales, zeros]:  # in blocks along the last axis
+            blocks = np.subtract(levels.reshape(scales.size, -1), zeros.reshape(-1, 1), dtype="f4")
+            blocks *= scales.reshape(-1, 1)
+            return blocks.reshape(levels.shape)
+    raise NotImplementedError(f"{node.operator} of constants")
+
+
+def _layer(node: Node, given: list[NDArray[Any]]) -> Layer:
+    """Return the layer for a node whose constant inputs are `given`."""
+    attributes = node.attributes
+    match node.operator, given:
+        case "Conv", [kernels, *bias]:
+            groups, count = attributes["group"], len(kernels)
+            stride, padding = attributes["strides"][0], attributes["pads"][0]
+            options = {0: count, 1: kernels.shape[-1], 3: stride, 4: padding, 5: 1, 6: kernels.size}
+            kind = "ConvolutionDepthWise" if groups > 1 else "Convolution"
+            return Layer(kind, options | {7: groups}, [kernels, *(bias or [np.zeros(count)])])
+        case "Gemm", [matrix, bias]:
+            return Layer("InnerProduct", {0: len(matrix), 1: 1, 2: matrix.size}, [matrix, bias])
+        case "BatchNormalization", [gain, bias, mean, variance]:
+            gain = gain / np.sqrt(variance + attributes["epsilon"])
+            return Layer("Scale", {0: len(gain), 1: 1}, [gain, bias - gain * mean])
+        case "PRelu", [slopes]:
+            return Layer("PReLU", {0: slopes.size}, [slopes])
+        case "Relu", []:
+            return Layer("ReLU")
+        case "Sigmoid" | "Flatten" | "Dropout", _:
+            return Layer(node.operator)
+        case "Sqrt", []:
+            return Layer("UnaryOp", {0: 5})
+        case "MaxPool", []:
+            size, stride = attributes["kernel_shape"][0], attributes["strides"][0]
+            return Layer("Pooling", {1: size, 2: stride, 5: 1})
+        case "Resize", [_, zoom]:  # to the nearest pixel
+            return Layer("Interp", {0: 1, 1: f"{zoom[2]:e}", 2: f"{zoom[3]:e}"})
+        case "Transpose", []:  # channels last
+            return Layer("Permute", {0: 3})
+        case "Reshape", [shape]:  # to rows
+            return Layer("Reshape", {0: shape[-1], 1: -1})
+        case "ReduceMean", [_]:  # over the channels; -23303 is option 3 as a list
+            return Layer("Reduction", {0: 3, 1: 0, -23303: "1,0", 4: 1, 5: 1})
+        case operator, _ if operator in _ARITHMETIC:
+            scalar = {1: 1, 2: f"{given[0].item():.8e}"} if given and given[0].size == 1 else {}
+            return Layer("BinaryOp", {0: _ARITHMETIC.index(operator), **scalar})
+    raise NotImplementedError(node.operator)
+
+
+def _merged(layers: list[Layer]) -> list[Layer]:
+    """Fold each scaling and ReLU into the convolution before it, which saves a pass."""
+    readers = Counter(name for layer in layers for name in layer.inputs)
+    kept = layers[:1]
+    for layer in layers[1:]:
+        last = kept[-1]
+        follows = layer.inputs == last.outputs and readers[layer.inputs[0]] == 1
+        is_linear = last.kind.startswith("Convolution") and 9 not in last.options
+        if not (follows and is_linear and layer.kind in ("Scale", "ReLU")):
+            kept.append(layer)
+            continue
+        last.outputs = layer.outputs
+        if layer.kind == "ReLU":
+            last.options[9] = 1
+        else:
+            (kernels, bias), (gain, shift) = last.weights, layer.weights
+            last.weights = [kernels * gain[:, None, None, None], bias * gain + shift]
+    return kept
+
+
+def _with_splits(layers: list[Layer]) -> list[Layer]:
+    """Give each reader of an output its own name for it, as ncnn requires."""
+    readers = Counter(name for layer in layers for name in layer.inputs)
+    names: dict[str, list[str]] = {}
+    split = []
+    for layer in layers:
+        layer.inputs = [names[name].pop() if name in names else name for name in layer.inputs]
+        split.append(layer)
+        if readers[output := layer.outputs[0]] > 1:
+            names[output] = [f"{output}:{number}" for number in range(readers[output])]
+            split.append(Layer("Split", inputs=[output], outputs=names[output].copy()))
+    return split

@@ -1,0 +1,55 @@
+"""The networks give in ncnn what OpenCV's own reading of the ONNX files gives."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+
+from polarface import models
+from polarface.networks import FITTED, Network, run_fitted
+from polarface.networks.onnx import read_graph
+
+
+def check_against_opencv(model, shape, white, input_name=""):
+    picture = white * np.random.default_rng(0).random(shape, np.float32)
+    untouched = picture.copy()
+    reference = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
+    reference.setInput(picture[None], input_name)
+    expected = reference.forward(read_graph(model).outputs)
+
+    for output, (wanted,) in zip(Network(model).run(picture), expected, strict=True):
+        assert output.shape == wanted.shape
+        np.testing.assert_allclose(output, wanted, atol=1e-4 * max(np.abs(wanted).max(), 0.1))
+    np.testing.assert_array_equal(picture, untouched)
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("aligner", (56, 56)),
+        ("features", (80, 64)),
+        ("occlusion", (96, 84)),
+        *(("detector", size) for size in [(15, 15), (15, 401), (107, 161), (240, 320)]),
+    ],
+)
+def test_the_fitted_networks(name, size):
+    check_against_opencv((FITTED / f"{name}.onnx").read_bytes(), (1, *size), 1)
+
+
+@pytest.mark.parametrize("size", [(32, 32), (96, 96), (32, 352), (224, 160)])
+def test_yunet(pretrained, size):
+    check_against_opencv(models.load().detector, (3, *size), 255)
+
+
+def test_sface(pretrained):
+    check_against_opencv(models.load().embedder, (3, 112, 112), 255, "data")
+
+
+def test_threads_share_one_network():
+    rng = np.random.default_rng(0)
+    pictures = [rng.random(rng.integers(15, 150, 2), np.float32) for _ in range(100)]
+    with ThreadPoolExecutor(8) as threads:
+        outputs = list(threads.map(run_fitted, ["detector"] * len(pictures), pictures))
+    for picture, output in zip(pictures, outputs, strict=True):
+        np.testing.assert_array_equal(output, run_fitted("detector", picture))
