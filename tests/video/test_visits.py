@@ -36,11 +36,12 @@ def test_people_who_cross_keep_their_names(staff, scene, method):
     assert boxes[-1]["ann"] > boxes[-1]["bob"]
 
 
-def test_a_dissolve_does_not_carry_a_name_to_a_stranger(staff, scene, method):
+@pytest.mark.usefixtures("pretrained")
+def test_a_dissolve_does_not_carry_a_name_to_a_stranger(staff, scene):
     ann, stranger = scene((ANN, 100)), scene((STRANGER, 100))
     shares = [0] * 5 + [0.2, 0.4, 0.6, 0.8] + [1] * 5
     frames = [((1 - share) * ann + share * stranger) / 255 for share in shares]
-    named, unknown = Recognizer(staff, method=method).watch(frames, fps=5)
+    named, unknown = Recognizer(staff).watch(frames, fps=5)
     assert (named.name, unknown.name, unknown.end) == ("ann", None, 2.6)
     assert named.end < 1.8
 

@@ -25,16 +25,17 @@ class _Bars(NamedTuple):
     """The likeness that continues a track anywhere in the frame."""
     same_clear_face: float
     """The same, for a face that has no excuse to differ."""
+    typical: float
+    """The least median likeness with a track's best, or a dissolve would lead to someone else."""
     clear_face: float
     """The confidence of a face that nothing hides."""
     sightings: int
     """How many clear ones make a visit of a track that shares its place with another."""
 
 
-_WITH_MODELS, _WITHOUT_MODELS = _Bars(0.65, 0.75, SURE + 2.5, 2), _Bars(0.52, 0.52, SURE + 1, 3)
+_WITH_MODELS = _Bars(0.6, 0.68, typical=0.35, clear_face=SURE + 2.5, sightings=2)
+_WITHOUT_MODELS = _Bars(0.52, 0.52, typical=0.26, clear_face=SURE + 1, sightings=3)
 _NEARBY_BONUS = 0.1
-_LEAST_TYPICAL = 0.27
-"""A face must be this like most of a track's best, or a dissolve would carry it to someone else."""
 _BEYOND_DOUBT = 0.9
 _BETTER_BY = 0.3
 """A face replaces one of the best only if it is this much better, which saves searches."""
@@ -76,8 +77,7 @@ class Track:
         self.decision = Decision()
         self.announced: str | None = None
         self.seen_with: WeakSet[Track] = WeakSet()
-        self.shares_place = False
-        """Whether it began just where another track was lost, or the reverse."""
+        self._shares_place = False
         self._sure = self._clear = 0
         self.add(sighting, frame)
 
@@ -86,8 +86,8 @@ class Track:
         """Whether it is more than clutter, or than someone's face behind a passing hand."""
         if self.decision.name is not None:
             return True
-        if self.shares_place:
-            return self._clear >= self.latest.bars.sightings or self._sure >= 10
+        if self._shares_place:
+            return self._clear >= self.latest.bars.sightings or self._sure >= 8
         return self._clear >= 1 or self._sure >= 3
 
     @property
@@ -101,13 +101,19 @@ class Track:
         if len(self.best) < POOLED or sighting.quality > self.best[-1].quality + _BETTER_BY:
             self._keep_best([sighting])
 
+    def succeed(self, lost: "Track") -> None:
+        """Note that this track began where another was lost."""
+        self._shares_place = lost._shares_place = True
+        if not lost.is_visit:  # or a face that no track can hold for long would never be reported
+            self._sure, lost._sure = self._sure + lost._sure, 0
+
     def absorb(self, other: "Track") -> None:
         """Take over the sightings of a track that turned out to be the same person."""
         self.first = min(self.first, other.first, key=lambda frame: frame.time)
         if other.last.time > self.last.time:
             self.latest, self.last = other.latest, other.last
         self.announced = self.announced or other.announced
-        self.shares_place |= other.shares_place
+        self._shares_place |= other._shares_place
         self._sure += other._sure
         self._clear += other._clear
         self._keep_best(other.best)
@@ -158,7 +164,7 @@ class Tracker:
                 self.tracks.append(new)
                 for lost in missed:
                     if lost.is_worth_following and lost.is_near(sighting.face):
-                        lost.shares_place = new.shares_place = True
+                        new.succeed(lost)
         for track in missed:
             is_free = not any(overlap(track.latest.face.pose, each.face.pose) for each in owners)
             found = follow(track.latest.face) if track.is_worth_following and is_free else None
@@ -208,7 +214,7 @@ class Tracker:
         bar = bars.same_clear_face if is_good else bars.same_person
         fit = float(likeness.max()) - bar + _NEARBY_BONUS * track.is_near(sighting.face)
         typical, name = np.median(likeness[:-1]), track.decision.name
-        if fit <= 0 or typical < (bar - 2 * _NEARBY_BONUS if is_good else _LEAST_TYPICAL):
+        if fit <= 0 or typical < bars.typical:
             return 0.0
         if name and typical < _BEYOND_DOUBT and self._vote(sighting).name not in (None, name):
             return 0.0  # a look-alike whom the gallery knows
