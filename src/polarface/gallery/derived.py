@@ -24,9 +24,10 @@ class DerivedData:
         self, connection: sqlite3.Connection, serial: int, matcher: str, code_bytes: int
     ) -> None:
         self._execute = connection.execute
-        self._serial, self.matcher, self._code_bytes = serial, matcher, code_bytes
+        self._serial, self.matcher, self.code_bytes = serial, matcher, code_bytes
         self._chunk: int | None = None
         self._codes = bytearray()  # of that chunk
+        self.only_appended = True
 
     @classmethod
     def by_matcher(cls, connection: sqlite3.Connection) -> dict[str, Self]:
@@ -45,6 +46,7 @@ class DerivedData:
         connection.execute("INSERT INTO matchers VALUES (?, ?, ?, ?)", row)
         connection.execute("INSERT INTO pending SELECT ?, serial FROM faces", (serial,))
         data = cls(connection, serial, matcher, code_bytes)
+        data.only_appended = False
         for start in range(0, faces, _CHUNK):
             data._write_chunk(start // _CHUNK, bytes(min(_CHUNK, faces - start) * code_bytes))
         return data
@@ -61,19 +63,17 @@ class DerivedData:
         rows = self._execute("SELECT content FROM templates WHERE face = ? AND matcher = ?", keys)
         return unpack(value_of(rows), *keys)
 
-    def codes(self, faces: int) -> NDArray[np.uint8]:
-        """Return all the codes, of shape (faces, code bytes)."""
-        codes = np.empty((faces, self._code_bytes), np.uint8)
-        for start in range(0, faces, _CHUNK):
+    def read_codes(self, codes: NDArray[np.uint8], first_row: int = 0) -> None:
+        """Fill an array of shape (faces, code bytes), from the chunk that holds `first_row` on."""
+        for start in range(first_row - first_row % _CHUNK, len(codes), _CHUNK):
             chunk, place = self._read_chunk(start // _CHUNK), codes[start : start + _CHUNK]
             expect(len(chunk) == place.size, "codes are missing")
             place[:] = np.frombuffer(chunk, np.uint8).reshape(place.shape)
-        return codes
 
     def put(self, face: StoredFace, template: bytes, code: bytes) -> None:
         """Set the data of a face that has a code already, or is in the next new row."""
-        if len(code) != self._code_bytes:
-            raise ValueError(f"A code has {self._code_bytes} bytes, not {len(code)}.")
+        if len(code) != self.code_bytes:
+            raise ValueError(f"A code has {self.code_bytes} bytes, not {len(code)}.")
         keys = (face.serial, self._serial)
         self._execute("REPLACE INTO templates VALUES (?, ?, ?)", (*keys, pack(template, *keys)))
         self._execute("DELETE FROM pending WHERE face = ? AND matcher = ?", keys)
@@ -83,14 +83,15 @@ class DerivedData:
         keys = (face.serial, self._serial)
         self._execute("DELETE FROM templates WHERE face = ? AND matcher = ?", keys)
         self._execute("REPLACE INTO pending (face, matcher) VALUES (?, ?)", keys)
-        self._put_code(face.row, bytes(self._code_bytes))
+        self._put_code(face.row, bytes(self.code_bytes))
 
     def drop_code(self, row: int, last_row: int) -> None:
         """Remove a code. The last one takes its place."""
         start = self._seek(last_row)
         code = bytes(self._codes[start:])
-        expect(len(code) == self._code_bytes, "codes are missing")
+        expect(len(code) == self.code_bytes, "codes are missing")
         del self._codes[start:]
+        self.only_appended = False
         if row != last_row:
             self._put_code(row, code)
 
@@ -100,15 +101,16 @@ class DerivedData:
 
     def _put_code(self, row: int, code: bytes) -> None:
         start = self._seek(row)
-        self._codes[start : start + self._code_bytes] = code
+        self.only_appended &= start == len(self._codes)
+        self._codes[start : start + self.code_bytes] = code
 
     def _seek(self, row: int) -> int:
         chunk, place = divmod(row, _CHUNK)
         if chunk != self._chunk:
             self.flush()
             self._chunk, self._codes = chunk, bytearray(self._read_chunk(chunk))
-        expect(place * self._code_bytes <= len(self._codes), "codes are missing")
-        return place * self._code_bytes
+        expect(place * self.code_bytes <= len(self._codes), "codes are missing")
+        return place * self.code_bytes
 
     def _read_chunk(self, chunk: int) -> bytes:
         keys = (self._serial, chunk)

@@ -122,7 +122,12 @@ class Editor(Catalogue):
         if self._connection.total_changes != self._changes_before:
             # Random, not counted: a restored backup must not pass for a state already seen.
             revision, buckets = int.from_bytes(os.urandom(7)), self._lookup.buckets
-            write_state(self._connection, self.state._replace(revision=revision, buckets=buckets))
+            self.state = self.state._replace(revision=revision, buckets=buckets)
+            write_state(self._connection, self.state)
+
+    def only_appended_to(self) -> list[str]:
+        """Return the matchers whose earlier codes are all as they were."""
+        return [matcher for matcher, data in self._derived.items() if data.only_appended]
 
     def _put_picture(self, face: StoredFace, record: Record) -> None:
         row = (face.serial, pack(record.picture, face.serial))

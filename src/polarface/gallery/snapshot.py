@@ -1,7 +1,7 @@
 """The gallery at one revision, as a search reads it."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, SupportsIndex
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.gallery.catalogue import Catalogue
+from polarface.gallery.codes import CodeTable
 from polarface.gallery.database import Database
 from polarface.gallery.derived import DerivedData
 from polarface.gallery.records import Derivation, StoredFace
@@ -46,6 +47,10 @@ class Snapshot:
         self._database = database
         self._derivation = derivation
         self._codes: NDArray[np.uint8] | None = None
+        self._grown_to: State = state
+        self._tables: dict[int, CodeTable] = (  # by width
+            earlier._tables if earlier and earlier._grown_to == state else {}
+        )
         self._missing: dict[int, tuple[bytes, bytes]] | None = None  # by row
         self._by_digest: dict[bytes, tuple[bytes, bytes]] = earlier._by_digest if earlier else {}
 
@@ -58,14 +63,29 @@ class Snapshot:
         if self._codes is None:
             missing = self._derived_in_memory()
             with self._reading() as (_, stored):
-                if self._codes is None:  # another thread may have read them meanwhile
-                    shape = (len(self), self._derivation.code_bytes if self._derivation else 0)
-                    codes = stored.codes(len(self)) if stored else np.zeros(shape, np.uint8)
+
+                def fill(codes: NDArray[np.uint8], start: int) -> None:
+                    if stored:
+                        stored.read_codes(codes, start)
                     for row, (_, code) in missing.items():
                         codes[row] = np.frombuffer(code, np.uint8)
-                    codes.flags.writeable = False
-                    self._codes = codes
+
+                width = self._derivation.code_bytes if self._derivation else 0
+                self._codes = self._table(width, fill)
         return self._codes
+
+    def code_prefixes(self, width: int) -> NDArray[np.uint8]:
+        """Return the first `width` bytes of every code, read-only and C-contiguous."""
+        codes = self.codes
+        with self._reading():
+            return self._table(
+                width, lambda prefixes, start: np.copyto(prefixes[start:], codes[start:, :width])
+            )
+
+    def note_growth(self, before: State, after: State) -> None:
+        """Note a change that left every code in its row, so that they need not be read again."""
+        if self._grown_to == before:
+            self._grown_to = after
 
     def entries(self, rows: Iterable[SupportsIndex]) -> list[Entry]:
         missing = self._derived_in_memory()
@@ -86,6 +106,12 @@ class Snapshot:
     def rows_of(self, name: str) -> list[int]:
         with self._reading() as (catalogue, _):
             return [face.row for face in catalogue.faces_of(name)]
+
+    def _table(
+        self, width: int, fill: Callable[[NDArray[np.uint8], int], None]
+    ) -> NDArray[np.uint8]:
+        """Call it while reading, which keeps other threads out."""
+        return self._tables.setdefault(width, CodeTable(width)).first(len(self), fill)
 
     def _faces(self, catalogue: Catalogue, rows: Iterable[SupportsIndex]) -> Iterator[StoredFace]:
         valid = range(len(self))  # so that a wrong row is an IndexError, and not damage

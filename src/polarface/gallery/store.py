@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import numpy as np
+
 from polarface.errors import DamagedGalleryError, GalleryError
 from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.database import Database
@@ -64,8 +66,12 @@ class Store:
         """Commit all of the block's changes, or none. Readers wait, so run no network in it."""
         with self._database.transaction(write=True) as connection:
             editor = Editor(connection)
+            before = editor.state
             yield editor
             editor.finish()
+            for matcher in editor.only_appended_to():
+                if (snapshot := self._snapshots.get(matcher)) is not None:
+                    snapshot.note_growth(before, editor.state)
 
     def add(self, records: Iterable[tuple[str, Record]]) -> None:
         """Add (name, record) pairs in one transaction, passing over faces that are held already."""
@@ -115,7 +121,7 @@ class Store:
             derived = DerivedData.by_matcher(connection).values()
             pending = {data: set(data.pending_rows()) for data in derived}
             for data in derived:
-                data.codes(catalogue.state.faces)
+                data.read_codes(np.empty((catalogue.state.faces, data.code_bytes), np.uint8))
             for face in map(catalogue.face_in_row, range(catalogue.state.faces)):
                 catalogue.picture(face)
                 for data in derived:

@@ -21,6 +21,7 @@ class Gallery(Protocol):
     def __len__(self) -> int: ...
     @property
     def codes(self) -> NDArray[np.uint8]: ...
+    def code_prefixes(self, width: int) -> NDArray[np.uint8]: ...
     def entries(self, rows: Iterable[int]) -> list[Entry]: ...
     def faces(self, rows: Iterable[int]) -> list[AlignedFace]: ...
 
@@ -74,6 +75,9 @@ class MemoryGallery:
     def codes(self) -> NDArray[np.uint8]:
         joined = b"".join(member.code for member in self._members)
         return np.frombuffer(joined, np.uint8).reshape(len(self), -1)
+
+    def code_prefixes(self, width: int) -> NDArray[np.uint8]:
+        return np.ascontiguousarray(self.codes[:, :width])
 
     def entries(self, rows: Iterable[int]) -> list[Entry]:
         chosen = (self._members[row] for row in rows)
