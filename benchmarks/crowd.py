@@ -1,66 +1,131 @@
-"""Galleries of up to a million faces: the real strangers, filled up with rendered ones.
+"""Galleries of up to a million faces: about 2,000 real ones, filled up with made-up templates.
 
-Rendering a million heads would take hours. Each filler is four horizontal strips of the templates
-of four different rendered faces, and has no picture, so these galleries are only for searching.
+A filler's embedding is drawn from a Gaussian fitted to those of `strangers`. Its elastic template
+is four horizontal strips of four of theirs. It has no picture, so it can only be searched.
 """
 
 import hashlib
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from polarface.detection.faces import find_faces
-from polarface.methods.templates import CODE_ORDER, TEMPLATE
-from polarface.recognizer.preparing import DERIVATION
-from polarface.search.search import METHOD_VERSION, derive
-from searching import records
+from samples import Sample, samples
 from sets import WORK, Sets
 
-from polarface.gallery.records import Record
+from polarface.gallery.records import Derived, Record, record_of
+from polarface.gallery.snapshot import Entry
 from polarface.gallery.store import Store
-from polarface.imaging.rendering import render_photo
-from polarface.sources.reading import Photo
+from polarface.methods.elastic.templates import CODE_ORDER
+from polarface.methods.fused.codes import make_codes
+from polarface.methods.matcher import StagedMatcher, Templates
+from polarface.search.memory import derivation_of
 
-RENDERED = 1000
 BATCH = 10_000
-SHAPE_STRIPS = np.repeat(range(4), (24, 16, 16, 24))
-"""The strip of each shape block. A code has two bytes for each of them."""
+STRIPS = {"shape": np.repeat(range(4), (24, 16, 16, 24)), "texture": np.repeat(range(4), 14)}
+"""The strip of each block. An elastic code has two bytes for each shape block."""
 
 
-def crowd(size: int, sets: Sets) -> Path:
-    """Return a gallery of `size` faces that includes the people of `crops` and `caltech`."""
-    path = WORK / f"crowd-{METHOD_VERSION}-{size}.gallery"
-    store = Store(path, DERIVATION)
-    if not store.exists():
-        real = records(sets["crops"].gallery, True) + records(sets["caltech"].gallery, False)
-        store.add((real + records(sets.strangers(), True))[:size])
-    while (held := len(store.snapshot())) < size:
-        store.add(_fillers(held, min(BATCH, size - held)))
+def real_faces(sets: Sets, matcher: StagedMatcher) -> tuple[list[Sample], list[Sample]]:
+    """Return the people of `crops` and `caltech`, and the strangers."""
+    crops, caltech = sets["crops"], sets["caltech"]
+    known = samples(crops.gallery, crops, matcher) + samples(caltech.gallery, caltech, matcher)
+    strangers = samples(sets.strangers(), crops, matcher)
+    return [each for each in known if each.member], [each for each in strangers if each.member]
+
+
+class Crowd:
+    """A gallery to search, which makes its fillers' templates as they are read."""
+
+    def __init__(
+        self, known: list[Sample], strangers: list[Sample], matcher: StagedMatcher, size: int
+    ) -> None:
+        self.matcher, self.people, self.real = matcher, size, (known + strangers)[:size]
+        stored = b"".join(each.member.template for each in self.real)
+        self._real_templates = np.frombuffer(stored, matcher.template_type)
+        self._real_rows = np.arange(len(self.real))
+        self._donors = np.random.default_rng(0).integers(len(self.real), size=(size, 4))
+        self._donors[self._real_rows] = self._real_rows[:, None]
+        # No filler borrows from someone who is searched for.
+        fillers = self._donors[len(self.real) :]
+        fillers[:] = len(known) + fillers % len(strangers)
+        self._strangers = strangers
+
+    def __len__(self) -> int:
+        return self.people
+
+    def name(self, row: int) -> str:
+        return self.real[row].person if row < len(self.real) else f"filler-{row}"
+
+    def templates(self, rows: Sequence[int]) -> Templates:
+        donors = self._donors[rows]
+        templates = self._real_templates[donors[:, 0]]
+        mixed, real = templates, self._real_templates
+        if self.matcher.pretrained:
+            templates["embedding"] = self._embeddings[rows]
+            mixed, real = mixed["elastic"], real["elastic"]
+        for band, strips in STRIPS.items():
+            mixed[band] = real[band][donors[:, strips], np.arange(len(strips))]
+        return templates
+
+    def entries(self, rows: Iterable[int]) -> list[Entry]:
+        rows = list(rows)
+        framings = (self.real[row].face.aligned.framing for row in self._donors[rows, 0])
+        return [
+            Entry("", self.name(row), template.tobytes(), framing)
+            for row, template, framing in zip(rows, self.templates(rows), framings, strict=True)
+        ]
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        matcher, described = self.matcher, [each.description for each in self.real]
+        if matcher.pretrained:
+            matcher, described = matcher.elastic, [each.elastic for each in described]
+        real = np.array([matcher.code(each) for each in described])
+        strips = np.repeat(STRIPS["shape"][CODE_ORDER], 2)
+        parts = []
+        for rows in self.batches():
+            codes = real[self._donors[rows][:, strips], np.arange(len(strips))]
+            fused = self.matcher.pretrained
+            parts.append(make_codes(self._embeddings[rows], codes) if fused else codes)
+        return np.ascontiguousarray(np.concatenate(parts))
+
+    def code_prefixes(self, width: int) -> np.ndarray:
+        return np.ascontiguousarray(self.codes[:, :width])
+
+    def batches(self, start: int = 0, size: int = BATCH) -> Iterator[range]:
+        return (range(at, min(at + size, len(self))) for at in range(start, len(self), size))
+
+    @cached_property
+    def _embeddings(self) -> np.ndarray:
+        fitted = np.array([each.description.embedding for each in self._strangers])
+        spread = np.linalg.cholesky(np.cov(fitted.T)).astype(np.float32)
+        normals = np.random.default_rng(1).standard_normal((len(self), len(spread)), np.float32)
+        embeddings = normals @ spread.T
+        embeddings += fitted.mean(axis=0)
+        embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True)
+        embeddings[self._real_rows] = self._real_templates["embedding"]
+        return embeddings
+
+
+def on_disk(crowd: Crowd) -> Path:
+    """Write the crowd as a gallery, which is kept for the next run. A face takes 35 KB."""
+    derivation = derivation_of(crowd.matcher)
+    version = hashlib.sha256(derivation.id.encode()).hexdigest()[:12]
+    path = WORK / f"crowd-{version}-{len(crowd)}.gallery"
+    store = Store(path)
+    store.create()
+    for rows in crowd.batches(len(store.snapshot(None))):
+        store.add(_records(crowd, rows, derivation.id))
     store.close()
     return path
 
 
-def _fillers(first: int, count: int) -> Iterator[tuple[str, Record]]:
-    templates, codes = _rendered()
-    donors = np.random.default_rng(first).integers(len(codes), size=(count, 4))
-    mixed = templates[donors[:, 0]]
-    for band, strips in ("shape", SHAPE_STRIPS), ("texture", np.repeat(range(4), 14)):
-        mixed[band] = templates[band][donors[:, strips], np.arange(len(strips))]
-    code_strips = np.repeat(SHAPE_STRIPS[CODE_ORDER], 2)
-    mixed_codes = codes[donors[:, code_strips], np.arange(len(code_strips))]
-    for number, (template, code) in enumerate(zip(mixed, mixed_codes, strict=True), first):
-        name = f"rendered-{number}"
-        digest = hashlib.sha256(name.encode()).digest()
-        yield name, Record(digest, b"", None, template.tobytes(), code.tobytes())
-
-
-@cache
-def _rendered() -> tuple[np.ndarray, np.ndarray]:
-    photos = (render_photo(n, seed=1, light=(0, 15), size=(200, 240)) for n in range(RENDERED))
-    faces = (face for photo in photos for face in find_faces(Photo(photo), cropped=True))
-    templates, codes = zip(*(derive(face.crop) for face in faces), strict=True)
-    return (
-        np.frombuffer(b"".join(templates), TEMPLATE),
-        np.frombuffer(b"".join(codes), np.uint8).reshape(len(codes), -1),
-    )
+def _records(crowd: Crowd, rows: range, by: str) -> Iterator[tuple[str, Record]]:
+    for row, entry in zip(rows, crowd.entries(rows), strict=True):
+        derived = Derived(by, entry.template, crowd.codes[row].tobytes())
+        if row < len(crowd.real):
+            record = record_of(crowd.real[row].face.aligned, derived)
+        else:
+            record = Record(b"", b"", None, entry.framing, derived)
+        yield entry.name, record._replace(digest=hashlib.sha256(str(row).encode()).digest())

@@ -13,7 +13,9 @@ class CodeTable:
         self._rows = np.zeros((0, width), np.uint8)
         self._filled = 0
 
-    def first(self, count: int, fill: Callable[[NDArray[np.uint8], int], None]) -> NDArray[np.uint8]:
+    def first(
+        self, count: int, fill: Callable[[NDArray[np.uint8], int], None]
+    ) -> NDArray[np.uint8]:
         """Return `count` rows, read-only. ``fill(rows, start)`` writes them from `start` on."""
         if count > len(self._rows):
             self._rows = np.zeros((count + count // 4, self._rows.shape[1]), np.uint8)

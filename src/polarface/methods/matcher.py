@@ -15,6 +15,8 @@ from polarface.methods.calibration import Calibration, ExponentialTail
 Description = TypeVar("Description")
 Templates: TypeAlias = NDArray[Any]
 """Enrolled faces as a matcher keeps them, stacked along the first axis."""
+PREFIX_BYTES = 64
+"""The start of a code, which every search scans."""
 
 
 class Matcher(ABC, Generic[Description]):
@@ -78,3 +80,11 @@ class StagedMatcher(Matcher[Description]):
     @abstractmethod
     def cohort(self) -> Templates:
         """Return made-up people, who give a face rivals in a small gallery."""
+
+
+class EmbeddingMatcher(StagedMatcher[Description]):
+    """A staged matcher whose code holds an embedding, after a prefix that is a hash of it."""
+
+    @abstractmethod
+    def screen_codes(self, probe: Description, codes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
+        """Return each code's cosine with the probe, and an estimate of its `screen` score."""

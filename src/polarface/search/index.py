@@ -11,15 +11,17 @@ import numpy as np
 
 from polarface.detection.face import Face
 from polarface.errors import UsageError
+from polarface.gallery.snapshot import Entry
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.matcher import Matcher, StagedMatcher, Templates
 from polarface.search.memory import Gallery
 from polarface.search.ranking import Comparisons, Shortlist, StagedShortlist
 from polarface.search.results import Match, Verdict
-from polarface.search.shortlist import SearchSizes, Shortlister
+from polarface.search.shortlist import SearchSizes, Shortlists, WholeGallery, shortlists_for
 
 _DOUBTFUL_RATE_FACTOR = 0.01
 """A detection that may be no face is held to this share of the false-accept rate."""
+_BATCH = 256
 
 
 def open_index(
@@ -134,48 +136,48 @@ class StagedIndex(Index):
     def __init__(self, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes) -> None:
         super().__init__(gallery, matcher)
         self._sizes = sizes
-        self._shortlister = Shortlister(gallery, matcher, sizes)
+        self._everyone: Shortlists | None = None
+        if len(gallery) <= sizes.exhaustive_up_to:
+            self._everyone = WholeGallery(gallery, matcher)
 
     def _rank(self, face: Face, probe: object, threshold: float | None) -> Iterator[Match]:
-        shortlist = self._shortlister.first(probe)
-        comparisons = shortlist.compare_finalists(probe, self._sizes.finalists)
-        leader = next(shortlist.rank(comparisons))
-        calibration = self.matcher.calibration
+        sizes = self._sizes
+        shortlists = self._everyone or shortlists_for(probe, self.gallery, self.matcher, sizes)
+        shortlist = shortlists.first()
+        finalists = list(shortlist.rank(shortlist.compare_finalists(probe, sizes.finalists)))
+        leader, calibration = finalists[0], self.matcher.calibration
         if threshold is not None and calibration.needs_reranking(leader.candidate.score, threshold):
-            framing = shortlist.entries[shortlist.rows.index(leader.row)].framing
+            framing = shortlist.entry(leader.row).framing
             probe, *others = self.matcher.variants(face, probe, framing)
-            shortlist = self._shortlister.wide(probe)
-            comparisons = Comparisons.best_of(
-                [
-                    shortlist.compare_finalists(probe, self._sizes.rerank_finalists),
-                    *(shortlist.compare_finalists(each, self._sizes.finalists) for each in others),
-                ]
-            )
-        finalists = list(shortlist.rank(comparisons))
+            shortlist = shortlists.wide()
+            comparisons = [
+                shortlist.compare_finalists(probe, sizes.rerank_finalists),
+                *(shortlist.compare_finalists(x, sizes.finalists, rivals=False) for x in others),
+            ]
+            finalists = list(shortlist.rank(Comparisons.best_of(comparisons)))
         yield from finalists
-        yield from self._after_finalists(finalists, probe)
+        known = {match.row: shortlist.entry(match.row) for match in finalists}
+        ceiling = finalists[-1].candidate.score
+        for match in self._others(probe, known, shortlists.all_rows()):
+            ceiling = min(ceiling, match.candidate.score)
+            yield match._replace(candidate=match.candidate._replace(score=ceiling))
 
-    def _after_finalists(self, finalists: list[Match], probe: object) -> Iterator[Match]:
-        """Yield everyone else, in the order of their codes.
+    def _others(
+        self, probe: object, finalists: dict[int, Entry], rows: Iterator[int]
+    ) -> Iterator[Match]:
+        """Yield everyone but the finalists.
 
-        Each is scored beside the finalists alone, so that no score depends on how many are asked
-        for, and gets no more than the person before.
+        They are scored beside the finalists in batches of a fixed size, so that no score depends
+        on how many people are asked for.
         """
-        seen = {match.candidate.name for match in finalists}
-        ceiling, done = finalists[-1].candidate.score, 0
-        known = [match.row for match in finalists]
-        entries = self.gallery.entries(known)
-        while done < len(self.gallery):
-            rows = self._shortlister.by_code(probe, 4 * done + 64)[done:]
-            done += len(rows)
-            for row in rows:
-                (entry,) = self.gallery.entries([row])
-                if entry.name not in seen:
-                    seen.add(entry.name)
-                    beside = StagedShortlist(
-                        self.matcher, [*known, row], [*entries, entry], self.gallery.people
-                    )
-                    ranked = beside.rank(beside.compare_finalists(probe, len(known) + 1))
-                    match = next(each for each in ranked if each.row == row)
-                    ceiling = min(ceiling, match.candidate.score)
-                    yield match._replace(candidate=match.candidate._replace(score=ceiling))
+        seen = {entry.name for entry in finalists.values()}
+        while batch := list(islice(rows, _BATCH)):
+            entries = zip(batch, self.gallery.entries(batch), strict=True)
+            if new := {row: entry for row, entry in entries if entry.name not in seen}:
+                faces = finalists | new
+                beside = StagedShortlist(
+                    self.matcher, list(faces), list(faces.values()), self.gallery.people
+                )
+                ranked = beside.rank(beside.compare_finalists(probe, len(faces)))
+                yield from (match for match in ranked if match.row in new)
+                seen.update(entry.name for entry in new.values())

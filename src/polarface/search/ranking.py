@@ -55,6 +55,9 @@ class Shortlist:
         self._photos = np.bincount(self.people)[self.people]
         self.matcher = matcher.fit(templates, self.people)
 
+    def entry(self, row: int) -> Entry:
+        return self.entries[self.rows.index(row)]
+
     def compare(self, probe: object, faces: Numbers | None = None) -> Comparisons:
         """Compare the probe with these faces, or with all."""
         templates = self.templates if faces is None else self.templates[faces]
@@ -97,14 +100,17 @@ class StagedShortlist(Shortlist):
         rows: Sequence[int],
         entries: Sequence[Entry],
         gallery_people: int,
+        rivals: int = 0,
     ) -> None:
+        """The first `rivals` faces are ones that a score is measured against."""
+        self._rivals = range(rivals)
         templates = templates_of(matcher, entries)
         if len({entry.name for entry in entries}) < COHORT_BELOW:
             templates = np.concatenate([templates, matcher.cohort()])
         super().__init__(matcher, rows, entries, templates, gallery_people)
 
-    def compare_finalists(self, probe: object, people: int) -> Comparisons:
-        """Compare in full the `people` who screen best, and the nearest of the cohort."""
+    def compare_finalists(self, probe: object, people: int, *, rivals: bool = True) -> Comparisons:
+        """Compare in full the `people` who screen best, the rivals and the cohort's nearest."""
         quick = self.matcher.screen(probe, self.templates)
         enrolled = len(self.entries)
         chosen: dict[int, list[int]] = {}
@@ -112,9 +118,10 @@ class StagedShortlist(Shortlist):
         for face, person in zip(order.tolist(), self.people[order].tolist(), strict=True):
             if person in chosen or len(chosen) < people:
                 chosen.setdefault(person, []).append(face)
-        rivals = enrolled + np.argsort(-quick[enrolled:])[:RIVALS]
+        made_up = enrolled + np.argsort(-quick[enrolled:])[:RIVALS]
         finalists = [face for faces in chosen.values() for face in faces[:_PHOTOS_COMPARED]]
-        return self.compare(probe, np.concatenate([finalists, rivals]))
+        finalists += [face for face in self._rivals if rivals and face not in finalists]
+        return self.compare(probe, np.concatenate([finalists, made_up]))
 
 
 def templates_of(matcher: StagedMatcher[Any], entries: Sequence[Entry]) -> Templates:

@@ -1,16 +1,22 @@
 """The faces of a large gallery that are worth comparing with a probe."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.methods.matcher import StagedMatcher
+from polarface.arrays import Numbers
+from polarface.gallery.snapshot import Entry
+from polarface.methods.calibration import RIVALS
+from polarface.methods.matcher import PREFIX_BYTES, EmbeddingMatcher, StagedMatcher
 from polarface.search.memory import Gallery
 from polarface.search.ranking import StagedShortlist, templates_of
 
-_QUICK_CODE_BYTES = 64
+_FAISS_FROM = 20_000
+"""A scan of fewer codes takes less than importing faiss."""
 
 
 @dataclass(frozen=True)
@@ -18,68 +24,144 @@ class SearchSizes:
     """How many faces each stage of a search takes."""
 
     exhaustive_up_to: int = 256
-    """A gallery of no more faces is its own shortlist."""
+    """A gallery of no more faces is its own shortlist, and no shortlist is longer."""
     first_shortlist: int = 40
     rerank_share: float = 0.01
-    """Reranking takes this share of the faces by code, and screens `exhaustive_up_to` of those."""
+    """Without an embedding, reranking screens the templates of this share of the faces."""
+    rescored: int = 4000
+    """With an embedding, this many faces are scored from their whole codes."""
     finalists: int = 12
     rerank_finalists: int = 40
 
 
-class Shortlister:
-    """Chooses faces of one gallery by the Hamming distance of their codes."""
+class Shortlists(ABC):
+    """The faces to compare with one probe."""
 
-    def __init__(self, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes) -> None:
-        self._gallery, self._matcher, self._sizes = gallery, matcher, sizes
-        self._is_small = len(gallery) <= sizes.exhaustive_up_to
-        self._everyone = self.of(list(range(len(gallery)))) if self._is_small else None
-        self._quick_codes: NDArray[np.uint8] | None = None
+    @abstractmethod
+    def first(self) -> StagedShortlist: ...
 
-    def first(self, probe: object) -> StagedShortlist:
-        """Return a few faces, chosen by the start of their codes."""
-        if self._everyone is not None:
-            return self._everyone
-        if self._quick_codes is None:
-            self._quick_codes = np.ascontiguousarray(self._gallery.codes[:, :_QUICK_CODE_BYTES])
-        code = self._matcher.code(probe)[:_QUICK_CODE_BYTES]
-        return self.of(sorted(nearest(self._quick_codes, code, self._sizes.first_shortlist)))
-
-    def wide(self, probe: object) -> StagedShortlist:
+    @abstractmethod
+    def wide(self) -> StagedShortlist:
         """Return the faces to rerank."""
-        if self._everyone is not None:
-            return self._everyone
-        kept = self._sizes.exhaustive_up_to
-        count = max(kept, int(len(self._gallery) * self._sizes.rerank_share))
-        rows = sorted(self.by_code(probe, count))
+
+    @abstractmethod
+    def all_rows(self) -> Iterator[int]:
+        """Yield every row once, the most promising first."""
+
+
+def shortlists_for(
+    probe: object, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes
+) -> Shortlists:
+    if isinstance(matcher, EmbeddingMatcher):
+        return ByEmbedding(gallery, matcher, sizes, probe)
+    return ByHammingDistance(gallery, matcher, sizes, probe)
+
+
+class WholeGallery(Shortlists):
+    """The same for every probe."""
+
+    def __init__(self, gallery: Gallery, matcher: StagedMatcher[Any]) -> None:
+        rows = range(len(gallery))
+        self._everyone = StagedShortlist(matcher, rows, gallery.entries(rows), gallery.people)
+
+    def first(self) -> StagedShortlist:
+        return self._everyone
+
+    def wide(self) -> StagedShortlist:
+        return self._everyone
+
+    def all_rows(self) -> Iterator[int]:
+        return iter(self._everyone.rows)
+
+
+class ByHammingDistance(Shortlists):
+    """A few faces by the prefixes of their codes, or many by their whole codes."""
+
+    def __init__(
+        self, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes, probe: object
+    ) -> None:
+        self._gallery, self._matcher, self._sizes, self._probe = gallery, matcher, sizes, probe
+        self._code = matcher.code(probe)
+        self._entries: dict[int, Entry] = {}
+
+    def first(self) -> StagedShortlist:
+        return self._of(sorted(self._by_prefix(self._sizes.first_shortlist).tolist()))
+
+    def wide(self) -> StagedShortlist:
+        matcher, gallery, kept = self._matcher, self._gallery, self._sizes.exhaustive_up_to
+        count = max(kept, int(len(gallery) * self._sizes.rerank_share))
+        rows = np.sort(nearest(gallery.codes, self._code, count))
         if count > kept:
-            parts = (self._gallery.entries(rows[at : at + kept]) for at in range(0, count, kept))
-            quick = [self._matcher.screen(probe, templates_of(self._matcher, x)) for x in parts]
-            rows = [rows[place] for place in sorted(np.argsort(-np.concatenate(quick))[:kept])]
-        return self.of(rows)
+            parts = (gallery.entries(rows[at : at + kept].tolist()) for at in range(0, count, kept))
+            quick = [matcher.screen(self._probe, templates_of(matcher, part)) for part in parts]
+            rows = rows[np.sort(np.argsort(-np.concatenate(quick))[:kept])]
+        return self._of(rows.tolist())
 
-    def by_code(self, probe: object, count: int) -> list[int]:
-        """Return the rows of the `count` faces with the nearest codes, nearest first."""
-        return nearest(self._gallery.codes, self._matcher.code(probe), count)
+    def all_rows(self) -> Iterator[int]:
+        yield from nearest(self._gallery.codes, self._code, len(self._gallery)).tolist()
 
-    def of(self, rows: list[int]) -> StagedShortlist:
-        return StagedShortlist(
-            self._matcher, rows, self._gallery.entries(rows), self._gallery.people
-        )
+    def _by_prefix(self, count: int) -> Numbers:
+        return nearest(self._gallery.code_prefixes(PREFIX_BYTES), self._code[:PREFIX_BYTES], count)
+
+    def _read(self, rows: list[int]) -> list[Entry]:
+        if unread := [row for row in rows if row not in self._entries]:
+            self._entries.update(zip(unread, self._gallery.entries(unread), strict=True))
+        return [self._entries[row] for row in rows]
+
+    def _of(self, rows: list[int], rivals: int = 0) -> StagedShortlist:
+        return StagedShortlist(self._matcher, rows, self._read(rows), self._gallery.people, rivals)
 
 
-def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> list[int]:
-    """Return the rows of the `count` codes nearest to `code`, nearest first."""
-    count = min(count, len(codes))
-    if len(codes) < 20_000:  # a scan this short takes less than importing faiss
-        distances = np.bitwise_count(codes.view(np.uint64) ^ code.view(np.uint64)).sum(axis=1)
-        return np.argsort(distances, kind="stable")[:count].tolist()
+class ByEmbedding(ByHammingDistance):
+    """Chosen by scores from the codes, which are good enough that few templates are read."""
+
+    def __init__(
+        self, gallery: Gallery, matcher: EmbeddingMatcher[Any], sizes: SearchSizes, probe: object
+    ) -> None:
+        super().__init__(gallery, matcher, sizes, probe)
+        rows = self._by_prefix(sizes.rescored)
+        cosines, quick = matcher.screen_codes(probe, gallery.codes.take(rows, axis=0))
+        self._by_screening = rows[np.argsort(-quick)]
+        closest = self._first_people(rows[np.argsort(-cosines)], RIVALS + 1)[::-1]
+        names = (entry.name for entry in self._read(closest))
+        self._rivals = list(dict(zip(names, closest, strict=True)).values())  # each one's closest
+
+    def first(self) -> StagedShortlist:
+        return self._with_rivals(self._sizes.first_shortlist)
+
+    def wide(self) -> StagedShortlist:
+        return self._with_rivals(2 * self._sizes.first_shortlist)
+
+    def all_rows(self) -> Iterator[int]:
+        yield from self._by_screening.tolist()
+        rows = self._by_prefix(len(self._gallery))
+        yield from rows[~np.isin(rows, self._by_screening)].tolist()
+
+    def _with_rivals(self, people: int) -> StagedShortlist:
+        rows = self._rivals + self._first_people(self._by_screening, people)
+        return self._of(list(dict.fromkeys(rows)), len(self._rivals))
+
+    def _first_people(self, rows: Numbers, people: int) -> list[int]:
+        """Return the first rows, enough to show that many people however many photos one has."""
+        most, count = rows[: self._sizes.exhaustive_up_to].tolist(), people
+        while count < len(most) and len({each.name for each in self._read(most[:count])}) < people:
+            count += count // 2
+        return most[:count]
+
+
+def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> Numbers:
+    """Return the rows of the `count` codes nearest to `code`, by distance and then by row."""
+    if len(codes) < _FAISS_FROM or 4 * count > len(codes):
+        distances = np.zeros(len(codes), np.uint16)
+        for words, word in zip(codes.view(np.uint64).T, code.view(np.uint64), strict=True):
+            distances += np.bitwise_count(words ^ word)
+        return np.argsort(distances, kind="stable")[:count]
     import faiss
 
     # One query uses one thread. The others would only spin, and slow all that follows sevenfold.
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)
     try:
-        distances, rows = faiss.knn_hamming(code[None], codes, count)
+        return faiss.knn_hamming(code[None], codes, count, variant="mc")[1][0]  # a counting sort
     finally:
         faiss.omp_set_num_threads(threads)
-    return rows[0, np.lexsort((rows[0], distances[0]))].tolist()

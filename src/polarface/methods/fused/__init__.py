@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,12 @@ from polarface.methods import sface
 from polarface.methods.calibration import Calibration
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.elastic.features import Features
-from polarface.methods.elastic.templates import CODE_BYTES, TEMPLATE
+from polarface.methods.elastic.templates import TEMPLATE
 from polarface.methods.fused.calibration import FusedCalibration
-from polarface.methods.matcher import StagedMatcher, Templates
+from polarface.methods.fused.codes import CODE, compare_codes, make_codes
+from polarface.methods.matcher import EmbeddingMatcher, Templates
 from polarface.networks import fingerprint
 
-_EMBEDDING_BITS = 512
 _CLEAREST_LENGTH = 0.9
 _MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT = 0.3, 1.5
 
@@ -35,7 +35,7 @@ class FusedFeatures(NamedTuple):
 
 
 @dataclass
-class FusedMatcher(StagedMatcher[FusedFeatures]):
+class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     """Its evidence is the elastic matcher's, then what the faces share, and last their cosine."""
 
     calibration: Calibration = field(default_factory=FusedCalibration)
@@ -48,12 +48,12 @@ class FusedMatcher(StagedMatcher[FusedFeatures]):
     template_type = np.dtype(
         [("elastic", TEMPLATE), ("embedding", "<f4", sface.SIZE), ("degradation", "<f4")]
     )
-    code_bytes = _EMBEDDING_BITS // 8 + CODE_BYTES
+    code_bytes = CODE.itemsize
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
         hashes = "".join(digest[:8] for digest in models.SHA256.values())
-        return f"3-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
+        return f"4-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
         embedding = sface.embed(face)
@@ -69,8 +69,12 @@ class FusedMatcher(StagedMatcher[FusedFeatures]):
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
-        signs = np.packbits(description.embedding @ _hyperplanes() > 0)
-        return np.concatenate([signs, self.elastic.code(description.elastic)])
+        shape = self.elastic.code(description.elastic)
+        return make_codes(description.embedding[None], shape[None])[0]
+
+    def screen_codes(self, probe: FusedFeatures, codes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
+        cosines, shape = compare_codes(probe.embedding, self.elastic.code(probe.elastic), codes)
+        return cosines, cosines + self.shape_weight * shape
 
     def cohort(self) -> Templates:
         return self._cohort
@@ -104,10 +108,3 @@ class FusedMatcher(StagedMatcher[FusedFeatures]):
         templates = np.zeros(len(self.elastic.cohort()), self.template_type)
         templates["elastic"] = self.elastic.cohort()
         return templates
-
-
-@cache
-def _hyperplanes() -> Floats:
-    # RandomState, because its stream is the same in every version of NumPy.
-    normals = np.random.RandomState(0).standard_normal((_EMBEDDING_BITS, sface.SIZE))
-    return np.linalg.qr(normals).Q.T.astype(np.float32)
