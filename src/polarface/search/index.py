@@ -145,8 +145,8 @@ class StagedIndex(Index):
         shortlists = self._everyone or shortlists_for(probe, self.gallery, self.matcher, sizes)
         shortlist = shortlists.first()
         finalists = list(shortlist.rank(shortlist.compare_finalists(probe, sizes.finalists)))
-        leader, calibration = finalists[0], self.matcher.calibration
-        if threshold is not None and calibration.needs_reranking(leader.candidate.score, threshold):
+        leader = finalists[0]
+        if threshold is not None and self._is_open(leader.candidate.score, threshold):
             framing = shortlist.entry(leader.row).framing
             probe, *others = self.matcher.variants(face, probe, framing)
             shortlist = shortlists.wide()
@@ -161,6 +161,13 @@ class StagedIndex(Index):
         for match in self._others(probe, known, shortlists.all_rows()):
             ceiling = min(ceiling, match.candidate.score)
             yield match._replace(candidate=match.candidate._replace(score=ceiling))
+
+    def _is_open(self, score: float, threshold: float) -> bool:
+        """Return whether reranking may change the answer that a first score gives."""
+        is_vast = len(self.gallery) > self._sizes.rerank_all_up_to
+        if is_vast and score < threshold - self.matcher.rerank_reach:
+            return False
+        return self.matcher.calibration.needs_reranking(score, threshold)
 
     def _others(
         self, probe: object, finalists: dict[int, Entry], rows: Iterator[int]

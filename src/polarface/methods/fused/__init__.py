@@ -49,6 +49,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         [("elastic", TEMPLATE), ("embedding", "<f4", sface.SIZE), ("degradation", "<f4")]
     )
     code_bytes = CODE.itemsize
+    rerank_reach = 0.2
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
