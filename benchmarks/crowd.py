@@ -7,6 +7,7 @@ is four horizontal strips of four of theirs. It has no picture, so it can only b
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -22,8 +23,8 @@ from polarface.methods.matcher import StagedMatcher, Templates
 from polarface.search.memory import derivation_of
 
 BATCH = 10_000
-STRIPS = {"shape": np.repeat(range(4), (24, 16, 16, 24)), "texture": np.repeat(range(4), 14)}
-"""The strip of each block. An elastic code has two bytes for each shape block."""
+STRIPS = {"shape": (0, 24, 40, 56, 80), "texture": (0, 14, 28, 42, 56)}
+"""The blocks at which the strips start and end."""
 
 
 def real_faces(sets: Sets, matcher: StagedMatcher) -> tuple[list[Sample], list[Sample]]:
@@ -50,6 +51,7 @@ class Crowd:
         fillers = self._donors[len(self.real) :]
         fillers[:] = len(known) + fillers % len(strangers)
         self._strangers = strangers
+        self._prefixes: dict[int, np.ndarray] = {}
 
     def __len__(self) -> int:
         return self.people
@@ -59,13 +61,14 @@ class Crowd:
 
     def templates(self, rows: Sequence[int]) -> Templates:
         donors = self._donors[rows]
-        templates = self._real_templates[donors[:, 0]]
+        templates = self._real_templates.take(donors[:, 0])
         mixed, real = templates, self._real_templates
         if self.matcher.pretrained:
-            templates["embedding"] = self._embeddings[rows]
+            templates["embedding"] = self.embeddings[rows]
             mixed, real = mixed["elastic"], real["elastic"]
-        for band, strips in STRIPS.items():
-            mixed[band] = real[band][donors[:, strips], np.arange(len(strips))]
+        for band, edges in STRIPS.items():
+            for donor, (start, end) in zip(donors.T, pairwise(edges), strict=True):
+                mixed[band][:, start:end] = real[band][donor, start:end]
         return templates
 
     def entries(self, rows: Iterable[int]) -> list[Entry]:
@@ -82,22 +85,25 @@ class Crowd:
         if matcher.pretrained:
             matcher, described = matcher.elastic, [each.elastic for each in described]
         real = np.array([matcher.code(each) for each in described])
-        strips = np.repeat(STRIPS["shape"][CODE_ORDER], 2)
+        strip_of_block = np.repeat(range(4), np.diff(STRIPS["shape"]))
+        strips = np.repeat(strip_of_block[CODE_ORDER], 2)  # a block has two bytes
         parts = []
         for rows in self.batches():
             codes = real[self._donors[rows][:, strips], np.arange(len(strips))]
             fused = self.matcher.pretrained
-            parts.append(make_codes(self._embeddings[rows], codes) if fused else codes)
+            parts.append(make_codes(self.embeddings[rows], codes) if fused else codes)
         return np.ascontiguousarray(np.concatenate(parts))
 
     def code_prefixes(self, width: int) -> np.ndarray:
-        return np.ascontiguousarray(self.codes[:, :width])
+        if width not in self._prefixes:
+            self._prefixes[width] = np.ascontiguousarray(self.codes[:, :width])
+        return self._prefixes[width]
 
     def batches(self, start: int = 0, size: int = BATCH) -> Iterator[range]:
         return (range(at, min(at + size, len(self))) for at in range(start, len(self), size))
 
     @cached_property
-    def _embeddings(self) -> np.ndarray:
+    def embeddings(self) -> np.ndarray:
         fitted = np.array([each.description.embedding for each in self._strangers])
         spread = np.linalg.cholesky(np.cov(fitted.T)).astype(np.float32)
         normals = np.random.default_rng(1).standard_normal((len(self), len(spread)), np.float32)
