@@ -1,59 +1,59 @@
-"""What each stage of the default method is worth: rank-1 / named, with that stage taken out."""
+"""What each stage is worth: rank-1 / named, with that stage taken out of the search.
+
+python benchmarks/ablation.py
+"""
 
 import argparse
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
-from unittest.mock import patch
+from math import inf
 
-import numpy as np
-from harness import percent, print_table, run_polarface
+from accuracy import run_polarface
+from harness import percent, print_table
 from sets import Sets
 
-from polarface.detection import aligner
-from polarface.imaging.pose import sample_frontal
-from polarface.methods import looks, templates
-from polarface.search import lineup, search
+from polarface import Matcher
+from polarface.methods.elastic import ElasticMatcher
+from polarface.methods.elastic.calibration import ElasticCalibration
+from polarface.methods.elastic.features import TEXTURE
+from polarface.methods.fused import FusedMatcher
+from polarface.methods.fused.calibration import FusedCalibration, fitted_weights
 
-SETS = "crops", "tilted", "scenes", "orl", "orl-turned"
-
-
-def stages() -> Iterator[tuple[str, list[tuple[object, str, object]]]]:
-    """Yield each stage's name and the (module, name, value) that switch it off."""
-
-    def unturned(picture: np.ndarray, pose: object, window: object) -> np.ndarray:
-        return sample_frontal(picture, replace(pose, yaw=0), window)
-
-    def texture(**changes: float) -> list[tuple[object, str, object]]:
-        return [(templates, "TEXTURE", replace(looks.TEXTURE, **changes))]
-
-    patterns = np.zeros_like(templates._common_patterns())
-    yield "Nothing", []
-    yield "The aligner's later steps", [(aligner, "MOST_STEPS", 1)]
-    yield "Undoing the yaw", [(looks, "sample_frontal", unturned)]
-    yield "Blocks moving together", texture(coupling=0)
-    yield "Turning down common patterns", [(templates, "_common_patterns", lambda: patterns)]
-    yield "Measuring against chance", [(templates, "against_chance", lambda c: c / 25)]
-    yield "Shape, from the score", [(templates, "SHAPE_WEIGHT", 0)]
-    yield "The frame as given", [(lineup, "as_given", lambda face, leader: [])]
-    yield "Nearby scales and yaws", [(lineup, "nearby", lambda face: [])]
-    yield "The mirror image", [(lineup, "mirrored", lambda face: [])]
-    yield "The second look", [(search, "CLEAR", -np.inf)]
+SETS = "crops", "tilted", "scenes", "orl", "webcam"
 
 
-def row(stage: str, changes: list[tuple[object, str, object]], sets: Sets) -> list[str]:
-    with ExitStack() as stack:
-        for change in changes:
-            stack.enter_context(patch.object(*change))
-        return [stage, *(" / ".join(map(percent, run_polarface(sets[name]))) for name in SETS)]
+def stages() -> Iterator[tuple[str, Matcher]]:
+    def without(*terms: str) -> Matcher:
+        return FusedMatcher(FusedCalibration(fitted_weights() | dict.fromkeys(terms, 0)))
+
+    yield "`fused`: nothing", FusedMatcher()
+    yield "The correlation", without("correlation", "strong correlation")
+    yield "Reranking", FusedMatcher(FusedCalibration(clear_margin=-inf))
+    yield "`elastic`: nothing", ElasticMatcher()
+    yield "Blocks moving together", ElasticMatcher(texture=replace(TEXTURE, coupling=0))
+    yield "Shape, from the score", ElasticMatcher(shape_weight=0)
+    yield "The discount for occlusion", ElasticMatcher(occlusion_range=(1, 2))
+    yield "The frame as given", ElasticMatcher(try_framing=False)
+    yield "Nearby scales and yaws", ElasticMatcher(nearby=())
+    yield "The mirror image", ElasticMatcher(mirror_from_yaw=inf)
+    yield "Reranking", ElasticMatcher(ElasticCalibration(clear_factor=-inf))
+
+
+def row(stage: str, matcher: Matcher, sets: Sets, step: int) -> list[str]:
+    cells = [stage]
+    for trial in (sets[name] for name in SETS):
+        probes = trial.probes[::step] if len(trial.probes) > 1000 else trial.probes
+        outcome = run_polarface(trial._replace(probes=probes), matcher, strangers=False)
+        cells.append(f"{percent(outcome.first)} / {percent(outcome.named)}")
+    return cells
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--share", type=float, default=0.15, help="of the hard-light probes")
-    sets = Sets(share=parser.parse_args().share)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--step", type=int, default=7, help="take one hard-light probe in so many")
+    step, sets = parser.parse_args().step, Sets()
     header = "Taken out", *(f"`{name}`" for name in SETS)
-    print_table(header, (row(stage, changes, sets) for stage, changes in stages()))
+    print_table(header, (row(stage, matcher, sets, step) for stage, matcher in stages()))
 
 
 if __name__ == "__main__":

@@ -49,9 +49,7 @@ def galleries(trial: Trial) -> Iterator[Trial]:
         yield trial
         return
     for start in range(0, len(trial.people) - GALLERY_PEOPLE + 1, GALLERY_PEOPLE):
-        people = set(trial.people[start : start + GALLERY_PEOPLE])
-        gallery, probes = ([s for s in shots if s.person in people] for shots in trial[:2])
-        yield trial._replace(gallery=gallery, probes=probes)
+        yield trial.among(trial.people[start : start + GALLERY_PEOPLE])
 
 
 def run_polarface(trial: Trial, matcher: Matcher, *, strangers: bool = True) -> Outcome:

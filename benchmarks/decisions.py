@@ -1,133 +1,130 @@
-"""How often strangers are given a name, and whether skin tone matters."""
+"""How often strangers are given a name, and whether skin tone matters.
+
+python benchmarks/decisions.py [strangers] [tone] [--searches N]
+"""
 
 import argparse
 import random
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from accuracy import run_peer, run_polarface
 from harness import percent, print_table
-from PIL import Image
-from polarface.search.search import DEFAULT_FALSE_ACCEPT, Verdict
-from searching import gallery_of, records, verdicts
-from sets import Sets, Shot
+from numpy.typing import NDArray
+from peer_embeddings import PEERS
+from samples import Sample, index_of, samples, verdicts
+from sets import SHARED_PATTERNS, STUDIO_ALTERATIONS, Sets, Shot, Trial
 
-from polarface.sources.reading import read_grey
+from polarface import Matcher
+from polarface.imaging.aligned import FRAME
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.registry import get_matcher
+
+METHODS = "fused", "elastic"
+SMALL_SET = 20
+"""A set of fewer people is searched whole, since its held-out half has too few pairs."""
+MOST_PHOTOS = 600
 
 
 class Case(NamedTuple):
-    """Galleries of `people` from `enrolled`, with `photos` each, searched by all the others."""
+    """Galleries of `people`, with any `photos` of each, searched for by everyone else."""
 
     label: str
-    enrolled: list[Shot]
-    probes: list[Shot]
-    cropped: bool
+    trial: Trial
     people: int
     photos: int = 1
     rate: float = DEFAULT_FALSE_ACCEPT
-    crowd: tuple[Shot, ...] = ()
-    """Cropped faces from another set, enrolled as well."""
 
 
-def strangers_verdicts(case: Case, searches: int, seed: int = 0) -> list[Verdict]:
+def strangers_named(case: Case, matcher: Matcher, searches: int) -> NDArray[np.bool_]:
     """Search random galleries with photos of people who are not in them."""
-    rng = random.Random(seed)
-    photos: dict[str, list[Shot]] = {}
-    for shot in case.enrolled:
-        photos.setdefault(shot.person, []).append(shot)
-    found: list[Verdict] = []
-    while len(found) < searches:
-        chosen = set(rng.sample(sorted(photos), case.people))
-        shots = [
-            rng.sample(photos[name], len(photos[name]))[: case.photos] for name in sorted(chosen)
-        ]
-        store = gallery_of((shot for some in shots for shot in some), case.cropped)
-        store.add(records(case.crowd, True))
-        others = [shot for shot in case.probes if shot.person not in chosen]
-        probes = rng.sample(others, min(len(others), max(25, case.people)))
-        found += verdicts(store, probes, case.cropped, case.rate)
-        store.close()
-    return found[:searches]
+    rng, trial = random.Random(0), case.trial
+    shots = trial.gallery + rng.sample(trial.probes, min(len(trial.probes), MOST_PHOTOS))
+    faces = [each for each in samples(shots, trial, matcher) if each.face]
+    by_person: dict[str, list[Sample]] = {}
+    for each in faces:
+        if each.member:
+            by_person.setdefault(each.person, []).append(each)
+    planned = []
+    while len(planned) < searches:
+        chosen = rng.sample(sorted(by_person), min(case.people, len(by_person) - 1))
+        photos = (rng.sample(by_person[name], len(by_person[name])) for name in chosen)
+        index = index_of((each for some in photos for each in some[: case.photos]), matcher)
+        others = [each for each in faces if each.person not in set(chosen)]
+        count = min(len(others), max(10, case.people // 4))
+        planned += [(index, probe) for probe in rng.sample(others, count)]
+    return np.array([each.status == "match" for each in verdicts(planned[:searches], case.rate)])
 
 
 def cases(sets: Sets) -> Iterator[Case]:
-    strangers = sets.strangers()
-    crowd = tuple(strangers[:88])
-    for people in 1, 10, 30, 100, 1000:
-        yield Case("`strangers`", strangers, strangers, True, people)
-    # Unrelated faces under one name give a stranger more chances than one person's photos do.
-    grouped = [Shot(str(number // 10), shot.path) for number, shot in enumerate(strangers)]
-    for people in 1, 10, 100:
-        yield Case("`strangers`, ten to a name", grouped, grouped, True, people, photos=10)
-    for name, sizes in (
-        ("crops", (1, 10, 37)),
-        ("orl", (1, 10, 39)),
-        ("caltech", (1, 12)),
-        ("yale", (1, 14)),
-    ):
-        gallery, probes, cropped, _ = sets[name]
-        everything = gallery + probes
-        for people in sizes:
-            yield Case(f"`{name}`", gallery, probes, cropped, people)
-        yield Case(f"`{name}`, any photo enrolled", everything, everything, cropped, 1)
-        yield Case(f"`{name}`, any photo enrolled", everything, everything, cropped, 10, photos=8)
-        yield Case(f"`{name}`, among `strangers`", gallery, probes, cropped, 12, crowd=crowd)
-    everything = sets["crops"].gallery + sets["crops"].probes
-    for photos in 1, 5:
-        yield Case("`crops`, any photo enrolled", everything, everything, True, 35, photos)
-    yield Case("`crops-32`", *sets["crops-32"][:3], people=1)
+    strangers = Trial(sets.strangers(), [], cropped=True)
+    for people in 1, 10, 100, 1000:
+        yield Case("`strangers`", strangers, people)
     for rate in 0.001, 0.05:
-        yield Case("`strangers`", strangers, strangers, True, 100, rate=rate)
+        yield Case("`strangers`", strangers, 100, rate=rate)
+    # Unrelated faces under one name give a stranger more chances than one person's photos do.
+    grouped = [Shot(str(number // 10), shot.path) for number, shot in enumerate(strangers.gallery)]
+    yield Case("`strangers`, ten to a name", strangers._replace(gallery=grouped), 10, photos=10)
+    for name in (
+        *("lfw", "webcam-all", "muct", "london", "caltech", "yale", "orl"),
+        *("crops", "tilted", "scenes", "crops-32", "rendered"),
+        *(f"{kind}-both" for kind in SHARED_PATTERNS),
+        *(f"muct-{kind}" for kind in STUDIO_ALTERATIONS),
+    ):
+        trial = sets[name]
+        if len(trial.people) >= SMALL_SET:
+            trial = trial.among(trial.held_out)
+        yield Case(f"`{name}`", trial, 1)
+        yield Case(f"`{name}`", trial, min(10, len(trial.people) - 1))
+        if name in ("webcam-all", "orl", "crops"):
+            yield Case(f"`{name}`", trial, min(10, len(trial.people) - 1), photos=8)
 
 
 def false_accept_row(case: Case, searches: int) -> list[object]:
     allowed = case.rate * min(1, case.people / 10)
-    found = strangers_verdicts(case, searches * (3 if allowed < 0.005 else 1))
-    accepted = [verdict.status == "match" for verdict in found]
-    share = f"{percent(accepted, 2)} ({sum(accepted)} of {len(accepted):,})"
-    return [case.label, case.people + len(case.crowd), case.photos, f"{100 * allowed:g}", share]
+    count = searches * (2 if allowed < 0.005 else 1)
+    named = (strangers_named(case, get_matcher(method), count).sum() for method in METHODS)
+    return [case.label, case.people, case.photos, f"{count:,}", f"{allowed * count:g}", *named]
 
 
-@cache
-def cheek_brightness(path: Path) -> float:
-    """Return the median grey of the cheeks of a stranger's photo or a frontally lit crop."""
-    grey = np.asarray(Image.fromarray(read_grey(path)).resize((100, 100)))
-    return float(np.median(grey[54:66, np.r_[27:38, 62:73]]))
+def cheek_brightness(sample: Sample) -> float:
+    cheeks = (FRAME.pose.point(side, 0.05) for side in (-0.6, 0.6))
+    grey = sample.face.aligned.grey
+    return float(
+        np.median([grey[int(y) - 7 : int(y) + 7, int(x) - 7 : int(x) + 7] for x, y in cheeks])
+    )
 
 
 def tone_rows(sets: Sets, searches: int) -> Iterator[list[object]]:
-    """Compare the darkest and the lightest third of the people, each among their own."""
-    crops, strangers = sets["crops"], sets.strangers()
-    for name, portraits, probes in ("crops", *crops[:2]), ("strangers", strangers, strangers):
-        ordered = sorted(portraits, key=lambda shot: cheek_brightness(shot.path))
-        third = len(ordered) // 3
-        for tone, group in ("darker", ordered[:third]), ("lighter", ordered[-third:]):
-            people = {shot.person for shot in group}
-            theirs = [shot for shot in probes if shot.person in people]
-            case = Case(name, group, theirs, True, min(100, third - 1))
-            accepted = [each.status == "match" for each in strangers_verdicts(case, searches)]
-            missed = []
-            if name == "crops":  # the strangers have one photo each, so none can be missed
-                found = verdicts(gallery_of(portraits, True), theirs, True)
-                missed = [
-                    each.name != shot.person for each, shot in zip(found, theirs, strict=True)
-                ]
-            yield [f"`{name}`", tone, third, percent(accepted, 2), percent(missed)]
+    """Compare the thirds of the people by cheek brightness, each among their own."""
+    for name in "muct", "london":
+        trial = sets[name]
+        ordered = sorted(samples(trial.gallery, trial, get_matcher("fused")), key=cheek_brightness)
+        thirds = np.array_split([each.person for each in ordered], 3)
+        for tone, people in zip(("darkest", "middle", "lightest"), thirds, strict=True):
+            group, cells = trial.among(people), []
+            for matcher in map(get_matcher, METHODS):
+                named = strangers_named(Case(name, group, len(people) - 1), matcher, searches // 2)
+                outcome = run_polarface(group, matcher, strangers=False)
+                cells.append(f"{percent(outcome.named)} / {percent(named)}")
+            theirs = (percent(run_peer(peer, name, group).named_at_1_percent) for peer in PEERS)
+            yield [f"`{name}`", tone, len(people), *cells, *theirs]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--searches", type=int, default=1000, help="for each row")
-    searches, sets = parser.parse_args().searches, Sets()
-    print_table(
-        ("Strangers from", "People", "Photos each", "Allowed, %", "Named, %"),
-        (false_accept_row(case, searches) for case in cases(sets)),
-    )
-    print_table(
-        ("Set", "Faces", "People", "False accepts, %", "Misses, %"), tone_rows(sets, searches)
-    )
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", default=["strangers", "tone"])
+    parser.add_argument("--searches", type=int, default=500, help="for each row")
+    arguments, sets = parser.parse_args(), Sets()
+    ours = "polarface", "Without the models"
+    if "strangers" in arguments.parts:
+        print_table(
+            ("Strangers from", "People", "Photos each", "Searches", "Allowed", *ours),
+            (false_accept_row(case, arguments.searches) for case in cases(sets)),
+        )
+    if "tone" in arguments.parts:
+        print_table(("Set", "Third", "People", *ours, *PEERS), tone_rows(sets, arguments.searches))
 
 
 if __name__ == "__main__":

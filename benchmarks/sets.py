@@ -58,6 +58,12 @@ class Trial(NamedTuple):
         """The other half, on whom results are reported."""
         return frozenset(self.people[1::2])
 
+    def among(self, people: Iterable[str]) -> "Trial":
+        """Return the trial with only these people's photos."""
+        kept = set(people)
+        gallery, probes = ([shot for shot in shots if shot.person in kept] for shots in self[:2])
+        return self._replace(gallery=gallery, probes=probes)
+
 
 class Sets:
     """The trials by name. Derived pictures are written under `work` when first asked for."""

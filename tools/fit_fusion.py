@@ -57,7 +57,7 @@ class Search(NamedTuple):
 
 def searches(name: str, sets: Sets) -> list[Search]:
     trial = sets[name]
-    gallery, probes = ([s for s in shots if s.person in trial.fitted] for shots in trial[:2])
+    gallery, probes = trial.among(trial.fitted)[:2]
     probes = probes[:: -(-len(probes) // MOST_PROBES)]
     enrolled = [each for each in samples(gallery, trial, MATCHER) if each.member]
     probed = [each for each in samples(probes, trial, MATCHER) if each.member]

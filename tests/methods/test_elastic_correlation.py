@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarface.methods import calibration
-from polarface.methods.elastic import Band
+from polarface.methods.elastic.bands import Band
 
 bands = st.builds(
     Band,
@@ -23,11 +22,11 @@ def random_maps(band, seed):
     return np.random.default_rng(seed).standard_normal((*shape, band.channels), np.float32)
 
 
-def likeness(band, probe, *faces):
-    return band.likeness(band.cosines(probe, np.array([band.cut(face) for face in faces])))
+def similarity(band, probe, *faces):
+    return band.similarity(band.cosines(probe, np.array([band.blocks(face) for face in faces])))
 
 
-def plain_likeness(band, probe, face):
+def plain_similarity(band, probe, face):
     """The definition, one block and one shift at a time."""
 
     def block(maps, row, column, down=0, right=0):
@@ -52,9 +51,9 @@ def plain_likeness(band, probe, face):
 def test_the_tuned_path_equals_the_definition(band, seed):
     probe, *faces = (random_maps(band, [seed, number]) for number in range(3))
 
-    expected = [plain_likeness(band, probe, face) for face in faces]
+    expected = [plain_similarity(band, probe, face) for face in faces]
 
-    assert likeness(band, probe, *faces) == pytest.approx(expected, abs=1e-4)
+    assert similarity(band, probe, *faces) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(("shift", "followed"), [(2, True), (3, False)])
@@ -62,32 +61,17 @@ def test_blocks_follow_a_shift_within_their_reach(shift, followed):
     band = Band((3, 3), block=8, channels=1, reach=2, coupling=0.4)
     face = random_maps(band, 0)
 
-    (score,) = likeness(band, np.roll(face, shift, axis=1), face)
+    (score,) = similarity(band, np.roll(face, shift, axis=1), face)
 
     assert score > 0.999 if followed else score < 0.3
 
 
-@given(st.floats(-1, 1), st.integers(1, 50))
-def test_scores_ignore_what_lifts_every_likeness_alike(lift, people):
-    likenesses = np.random.default_rng(people).random(people + 10, np.float32)
-    parts = likenesses[:people], likenesses[people:]
+def test_a_block_that_both_faces_hide_counts_as_chance():
+    band = Band((2, 1), block=8, channels=1, reach=1, coupling=0)
+    face = random_maps(band, 0)
+    cosines = band.cosines(face, band.blocks(face)[None])
+    hidden = np.float32([[0, 0], [1, 0], [1, 1]])
 
-    lifted = calibration.scores(*(part + np.float32(lift) for part in parts))
+    scores = [band.similarity(cosines, shared[:, None], chance=0.2) for shared in hidden]
 
-    assert lifted == pytest.approx(calibration.scores(*parts), abs=1e-5)
-    assert lifted.argmax() == parts[0].argmax()
-
-
-@given(st.floats(1e-6, 0.5), st.integers(1, 10**6))
-def test_a_lower_false_accept_rate_raises_the_cut(rate, people):
-    strict, loose = (calibration.cut(r, people) for r in (rate / 2, rate))
-
-    assert strict > loose > 0
-
-
-def test_a_margin_counts_for_less_when_two_faces_share_their_shadows():
-    left = np.tile(np.float32([1, -1]), 28)
-    weight = calibration.weight_of_margin
-
-    assert weight(left, left) == pytest.approx(1)
-    assert weight(left, left / 2) < 1.1 < weight(left, 0 * left) < weight(left, -left) < 3
+    assert np.ravel(scores) == pytest.approx([1, np.sqrt((1 + 0.2**2) / 2), 0.2], abs=1e-3)

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from polarface.methods.calibration import Evidence, ExponentialTail
+from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
+from polarface.methods.fused.calibration import COSINE, FusedCalibration
+from polarface.methods.registry import METHODS
+
+
+def evidence(raw, cohort=None):
+    people = len(raw)
+    made_up = raw[:0] if cohort is None else cohort
+    return Evidence(raw, np.arange(people), np.ones(people), made_up, people)
+
+
+@given(st.floats(-1, 1), st.integers(1, 50))
+def test_elastic_scores_ignore_what_lifts_every_similarity_alike(lift, people):
+    raw = np.random.default_rng(people).random((people + 10, 3), np.float32)
+    lifted = raw + np.float32([lift, 0, 0])
+
+    before, after = (
+        ElasticCalibration().scores(evidence(each[:people], each[people:]))
+        for each in (raw, lifted)
+    )
+
+    assert after == pytest.approx(before, abs=1e-5)
+    assert after.argmax() == raw[:people, 0].argmax()
+
+
+@pytest.mark.parametrize("method", METHODS)
+@given(st.floats(1e-6, 0.5), st.integers(3, 10**6))
+def test_a_lower_false_accept_rate_raises_the_threshold(method, rate, people):
+    strict, loose = (METHODS[method].calibration.threshold(r, people) for r in (rate / 2, rate))
+
+    assert strict > loose > 0
+
+
+def test_a_margin_counts_for_less_when_two_faces_share_their_shadows():
+    left = np.tile(np.float32([1, -1]), 28)
+
+    same, milder, even, opposite = light_weights(left, np.outer([1, 0.5, 0, -1], left))
+
+    assert same == pytest.approx(1)
+    assert milder < 1.1 < even < opposite < 3
+
+
+def test_no_correlation_names_a_face_that_the_embedding_rejects():
+    calibration, cohort = FusedCalibration(), np.zeros((10, COSINE + 1), np.float32)
+
+    def passes(similarity, cosine):
+        raw = np.float32([[similarity, 1, 0, 0, 0.05, cosine]])
+        return calibration.scores(evidence(raw, cohort))[0] > calibration.threshold(0.01, 1)
+
+    assert [passes(1, 0.2), passes(0, 0.4), passes(0.25, 0.4)] == [False, False, True]
+
+
+@pytest.mark.parametrize("people", [3, 10, 200])
+@pytest.mark.parametrize("distribution", ["exponential", "normal"])
+def test_the_default_calibration_keeps_its_rate_on_any_scale(people, distribution):
+    calibration, rng = ExponentialTail(), np.random.default_rng(0)
+    strangers = 50 + 7 * getattr(rng, distribution)(size=(1500, people))
+    allowed = 0.2 * min(1, people / 10)
+
+    leaders = [calibration.scores(evidence(raw)).max() for raw in strangers]
+
+    assert (
+        0.2 * allowed
+        < np.mean(np.greater(leaders, calibration.threshold(0.2, people)))
+        < 1.25 * allowed
+    )
+
+
+def test_a_lead_over_rivals_who_all_tie_names_nobody():
+    assert ExponentialTail().scores(evidence(np.float32([1, 0, 0, 0]))).max() == 0
