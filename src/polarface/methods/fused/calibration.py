@@ -85,9 +85,13 @@ class FusedCalibration(Calibration):
         return evidence.raw[:, COSINE] + weighted - self.per_photo * np.log(evidence.photos)
 
     def threshold(self, false_accept: float, people: int) -> float:
-        # Up to the fitted size, the rivals' term makes up for the chances that more people give.
-        chances = max(people / FITTED_PEOPLE, 1) * DEFAULT_FALSE_ACCEPT / false_accept
-        return self.weights["threshold"] + self.weights["per tenfold"] * log10(chances)
+        # Beyond the fitted size, it follows the cosine that the nearest of so many strangers has.
+        fitted, larger = (
+            _STRANGERS.inv_cdf(1 - DEFAULT_FALSE_ACCEPT / count)
+            for count in (FITTED_PEOPLE, max(people, FITTED_PEOPLE))
+        )
+        tenfolds = log10(DEFAULT_FALSE_ACCEPT / false_accept)
+        return self.weights["threshold"] + self.weights["per tenfold"] * tenfolds + larger - fitted
 
     def needs_reranking(self, score: float, threshold: float) -> bool:
         return score < threshold + self.clear_margin
