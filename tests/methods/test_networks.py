@@ -6,19 +6,28 @@ import cv2
 import numpy as np
 import pytest
 
-from polarface import models
+from polarface import detect, models
+from polarface.imaging.light import lift_face
+from polarface.methods import sface
 from polarface.networks import FITTED, Network, run_fitted
-from polarface.networks.onnx import read_graph
+from polarface.networks.layers import read_layers
+
+
+def run_opencv(model, picture, input_name=""):
+    """Return the outputs by name."""
+    network = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
+    network.setInput(np.ascontiguousarray(picture[None]), input_name)
+    names = network.getUnconnectedOutLayersNames()
+    return {name: output for name, (output,) in zip(names, network.forward(names), strict=True)}
 
 
 def check_against_opencv(model, shape, white, input_name=""):
     picture = white * np.random.default_rng(0).random(shape, np.float32)
     untouched = picture.copy()
-    reference = cv2.dnn.readNetFromONNX(np.frombuffer(model, np.uint8))
-    reference.setInput(picture[None], input_name)
-    expected = reference.forward(read_graph(model).outputs)
+    expected = run_opencv(model, picture, input_name)
 
-    for output, (wanted,) in zip(Network(model).run(picture), expected, strict=True):
+    outputs = Network(read_layers(model), list(expected)).run(picture)
+    for output, wanted in zip(outputs, expected.values(), strict=True):
         assert output.shape == wanted.shape
         np.testing.assert_allclose(output, wanted, atol=1e-4 * max(np.abs(wanted).max(), 0.1))
     np.testing.assert_array_equal(picture, untouched)
@@ -44,6 +53,13 @@ def test_yunet(pretrained, size):
 
 def test_sface(pretrained):
     check_against_opencv(models.load().embedder, (3, 112, 112), 255, "data")
+
+
+def test_bfloat16_hardly_moves_an_embedding(pretrained, picture):
+    face = detect(picture(1))[0].aligned
+    view = 255 * lift_face(face.sample_rgb(sface._VIEW), face.grey)
+    (exact,) = run_opencv(models.load().embedder, view.transpose(2, 0, 1), "data").values()
+    assert sface.run_network(face) @ exact / np.linalg.norm(exact) > 0.9995
 
 
 def test_threads_share_one_network():

@@ -94,8 +94,9 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
 @contextmanager
 def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
     if "numpy" not in sys.modules:
-        # The photos share out the cores. BLAS threads would only be slow to start, and then spin.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # The photos share out the cores. A library's threads are slow to start, and then spin.
+        for name in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
+            os.environ.setdefault(name, "1")
     from polarface.recognizer import Recognizer
 
     chosen = given(arguments, "gallery", "method", "workers", "scheduler")

@@ -1,9 +1,8 @@
 """YuNet (Wu, Peng and Yu 2023), the pretrained detector."""
 
-from cmath import phase
-from functools import cache
-from math import atan, degrees, hypot
+from math import hypot
 
+import cv2
 import numpy as np
 
 from polarface.arrays import Floats
@@ -11,7 +10,8 @@ from polarface.detection.detector import overlap
 from polarface.imaging.aligned import UNMOVED, AlignedFace
 from polarface.imaging.light import lift_face
 from polarface.imaging.pose import EYE_LINE, Pose, Window
-from polarface.networks import Network
+from polarface.networks import Network, loaded_once
+from polarface.networks.layers import read_layers
 
 SMALLEST_UNIT = 9.0
 """The fewest pixels between the eyes at which it finds nearly every face."""
@@ -30,8 +30,8 @@ def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, fl
     """Return the poses that fit each face's five landmarks, with scores from 0 to 1, best first."""
     height, width = (-(-side // 32) * 32 for side in rgb.shape[:2])
     planes = np.zeros((3, height, width), np.float32)
-    for plane, channel in zip(planes, (2, 1, 0), strict=True):
-        np.multiply(rgb[..., channel], 255, out=plane[: rgb.shape[0], : rgb.shape[1]])
+    for plane, channel in zip(planes[::-1], cv2.split(rgb), strict=True):
+        np.multiply(channel, 255, out=plane[: rgb.shape[0], : rgb.shape[1]])
     outputs = _network(model).run(planes)
 
     scores, landmarks = [], []
@@ -41,12 +41,13 @@ def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, fl
         cells = np.flatnonzero(score >= least_score)
         rows, columns = np.divmod(cells, width // stride)
         points = offsets.reshape(-1, 10)[cells].view(np.complex64)
-        landmarks += list((points + (columns + 1j * rows)[:, None]) * stride)
+        landmarks.append((points + (columns + 1j * rows)[:, None]) * stride)
         scores += score[cells].tolist()
 
+    poses = _fit_poses(np.concatenate(landmarks))
     found: list[tuple[Pose, float]] = []
     for index in np.argsort(scores)[::-1]:
-        pose = _fit_pose(landmarks[index])
+        pose = poses[index]
         if pose.unit > 1 and not any(overlap(pose, other) for other, _ in found):
             found.append((pose, scores[index]))
     return found
@@ -62,16 +63,17 @@ def confirm(model: bytes, face: AlignedFace) -> tuple[Pose, float]:
     return UNMOVED, 0.0
 
 
-def _fit_pose(points: np.ndarray) -> Pose:
-    """Return the similarity that takes `_LANDMARKS` nearest to the points, and the yaw."""
+def _fit_poses(points: np.ndarray) -> list[Pose]:
+    """Return the similarity that takes `_LANDMARKS` nearest to each row of points, and the yaw."""
     centred = _LANDMARKS - _LANDMARKS.mean()
-    factor = complex(np.vdot(centred, points) / np.vdot(centred, centred))
-    pole = complex(points.mean() - factor * _LANDMARKS.mean())
-    nose = (points[2] - points[[0, 1, 3, 4]].mean()) / (factor or 1)
-    yaw = degrees(atan(nose.real / _NOSE_DEPTH))
-    return Pose(pole.real, pole.imag, abs(factor), -degrees(phase(factor)), yaw)
+    factors = np.vecdot(centred, points) / np.vdot(centred, centred)
+    poles = points.mean(axis=1) - factors * _LANDMARKS.mean()
+    noses = (points[:, 2] - points[:, [0, 1, 3, 4]].mean(axis=1)) / np.where(factors, factors, 1)
+    rotations, yaws = np.degrees([-np.angle(factors), np.arctan(noses.real / _NOSE_DEPTH)])
+    rows = np.column_stack([poles.real, poles.imag, np.abs(factors), rotations, yaws])
+    return [Pose(*row) for row in rows.tolist()]
 
 
-@cache
+@loaded_once
 def _network(model: bytes) -> Network:
-    return Network(model, outputs=_OUTPUTS)
+    return Network(read_layers(model), _OUTPUTS)

@@ -1,5 +1,6 @@
 """SFace (Zhong and others 2021), the pretrained network that embeds a face."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -9,7 +10,8 @@ from polarface.arrays import Floats
 from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.light import lift_face
 from polarface.imaging.pose import Window
-from polarface.networks import FITTED, Network
+from polarface.networks import FITTED, Network, loaded_once
+from polarface.networks.layers import read_layers
 
 SIZE = 128
 _VIEW = Window(112, 112, 35.2, rise=0.439)
@@ -29,7 +31,7 @@ def run_network(face: AlignedFace) -> Floats:
     loaded = models.load()
     assert loaded is not None, "get_matcher checks this"
     view = 255 * lift_face(face.sample_rgb(_VIEW), face.grey)
-    output = _network(loaded.embedder).run(view.transpose(2, 0, 1))[0]
+    output = _network(loaded.embedder)(view.transpose(2, 0, 1))
     return output / np.linalg.norm(output)
 
 
@@ -38,6 +40,11 @@ def _whitening() -> Floats:
     return np.load(FITTED / "whitening.npy")
 
 
-@cache
-def _network(model: bytes) -> Network:
-    return Network(model)
+@loaded_once
+def _network(model: bytes) -> Callable[[Floats], Floats]:
+    # The dense layer holds most of the weights. NumPy runs it as fast as ncnn, without the four
+    # copies that loading it there takes.
+    *convolutions, dense, scale = read_layers(model)
+    network = Network(convolutions, bfloat16=True)
+    (matrix, bias), (gain, shift) = dense.weights, scale.weights
+    return lambda picture: gain * (np.vecdot(matrix, network.run(picture)[0]) + bias) + shift

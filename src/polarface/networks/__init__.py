@@ -2,17 +2,21 @@
 
 import os
 import sys
+import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import ncnn
 import numpy as np
 
 from polarface.arrays import Floats
-from polarface.networks.layers import INPUT, convert
-from polarface.networks.onnx import read_graph
+from polarface.networks.layers import INPUT, Layer, read_layers, serialise
+
+Source = TypeVar("Source")
+Loaded = TypeVar("Loaded")
 
 FITTED = Path(__file__).parents[1] / "fitted"
 
@@ -23,19 +27,23 @@ if sys.platform == "darwin":
 
 
 class Network:
-    """An ONNX network that any number of threads may run, each on its own core."""
+    """A network that any number of threads may run, each on its own core.
 
-    def __init__(self, model: bytes, outputs: Sequence[str] = ()) -> None:
-        graph = read_graph(model)
-        self._outputs = outputs or graph.outputs
+    With `bfloat16` it keeps two or three digits between layers, which speeds up a large network.
+    """
+
+    def __init__(
+        self, layers: list[Layer], outputs: Sequence[str] = (), *, bfloat16: bool = False
+    ) -> None:
+        self._outputs = outputs or layers[-1].outputs
         self._net = ncnn.Net()
         options = self._net.opt
         options.num_threads = 1
-        # Full precision, so that every processor gives the same scores.
+        # ncnn would use float16 on some processors only, and their scores would differ.
         options.use_fp16_packed = options.use_fp16_storage = options.use_fp16_arithmetic = False
-        options.use_bf16_storage = False
-        layers, weights = convert(graph)
-        self._net.load_param_mem(layers)
+        options.use_bf16_storage = bfloat16
+        structure, weights = serialise(layers)
+        self._net.load_param_mem(structure)
         self._net.load_model_mem(weights)
 
     def run(self, picture: Floats) -> list[Floats]:
@@ -48,6 +56,17 @@ class Network:
         if any(status for status, _ in outputs):
             raise MemoryError(f"No memory is left for a network on {picture.shape} pixels.")
         return [np.array(output) for _, output in outputs]
+
+
+def loaded_once(load: Callable[[Source], Loaded]) -> Callable[[Source], Loaded]:
+    """Like `functools.cache`, but threads that ask at the same time wait for one to load it."""
+    cached, locks = cache(load), dict[int, threading.Lock]()
+
+    def get(source: Source) -> Loaded:
+        with locks.setdefault(os.getpid(), threading.Lock()):  # a fork may inherit a held lock
+            return cached(source)
+
+    return get
 
 
 def run_fitted(name: str, picture: Floats) -> Floats:
@@ -63,6 +82,6 @@ def fingerprint(*files: str) -> str:
     return f"{checksum:08x}"
 
 
-@cache
+@loaded_once
 def _fitted(name: str) -> Network:
-    return Network((FITTED / f"{name}.onnx").read_bytes())
+    return Network(read_layers((FITTED / f"{name}.onnx").read_bytes()))

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.networks.onnx import Graph, Node
+from polarface.networks.onnx import Graph, Node, read_graph
 
 INPUT = "input"
 _MAGIC = 7767517
@@ -28,9 +28,13 @@ class Layer:
     outputs: list[str] = field(default_factory=list)
 
 
-def convert(graph: Graph) -> tuple[str, bytes]:
+def read_layers(model: bytes) -> list[Layer]:
+    """Return the layers of an ONNX file, each after those that it reads."""
+    return _with_splits(_merged(_layers(read_graph(model))))
+
+
+def serialise(layers: list[Layer]) -> tuple[str, bytes]:
     """Return the contents of ncnn's two files, .param and .bin."""
-    layers = _with_splits(_merged(_layers(graph)))
     lines = [str(_MAGIC), f"{len(layers)} {sum(len(layer.outputs) for layer in layers)}"]
     weights: list[NDArray[Any]] = []
     for number, layer in enumerate(layers):

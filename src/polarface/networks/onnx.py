@@ -25,15 +25,13 @@ class Graph(NamedTuple):
     nodes: list[Node]
     """Each comes after those that it reads."""
     constants: dict[str, NDArray[Any]]
-    outputs: list[str]
 
 
 def read_graph(model: bytes) -> Graph:
     """Return the graph of a trusted file. Nothing is checked."""
     graph = _fields(_fields(memoryview(model))[7][0])
     constants = {_text(tensor[8][0]): _array(tensor) for tensor in map(_fields, graph[5])}
-    outputs = [_text(output[1][0]) for output in map(_fields, graph[12])]
-    return Graph([_node(_fields(node)) for node in graph[1]], constants, outputs)
+    return Graph([_node(_fields(node)) for node in graph[1]], constants)
 
 
 def _node(node: dict[int, list[Any]]) -> Node:
@@ -86,11 +84,10 @@ def _varints(packed: memoryview) -> Iterator[int]:
 
 def _varint(content: memoryview) -> tuple[int, memoryview]:
     """Return the first number, and what follows it."""
-    number = length = 0
-    while content[length] >= 128:
-        number |= (content[length] - 128) << 7 * length
-        length += 1
-    return number | content[length] << 7 * length, content[length + 1 :]
+    if (first := content[0]) < 128:
+        return first, content[1:]
+    higher, rest = _varint(content[1:])
+    return 128 * higher + first - 128, rest
 
 
 def _text(content: memoryview) -> str:

@@ -68,7 +68,8 @@ def open_image(file: BinaryIO) -> Iterator[Image.Image]:
     """Read a file's header. Its pixels can be decoded until the block ends."""
     if not (start := file.read(1024)):
         raise ValueError("the file is empty. Copy it again from its source")
-    formats = (*_FORMATS, "HEIF") if _reads_heic() else _FORMATS
+    may_be_heic = start[4:8] == b"ftyp"  # only such a file waits for that decoder's import
+    formats = (*_FORMATS, "HEIF") if may_be_heic and _reads_heic() else _FORMATS
     with _raised_pixel_limit:
         try:
             image = Image.open(file, formats=formats)
