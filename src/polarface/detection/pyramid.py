@@ -8,6 +8,7 @@ import numpy as np
 from polarface.arrays import Floats, Grey
 from polarface.imaging.aligned import CHROMA_FRAME, FRAME, AlignedFace
 from polarface.imaging.pose import Pose, sample
+from polarface.sources.pixels import Pixels
 from polarface.sources.reading import Photo
 
 FULL_DETAIL = 48
@@ -24,7 +25,9 @@ class Pyramid:
 
     def grey(self, shrink: int) -> Grey:
         if shrink not in self._greys:
-            self._greys[shrink] = self.photo.grey(shrink)
+            pixels = self._pixels(shrink)
+            luma = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) if pixels.ndim == 3 else pixels
+            self._greys[shrink] = _unit_levels(luma)
         return self._greys[shrink]
 
     def shrink_for(self, pose: Pose, unit: float) -> int:
@@ -34,12 +37,11 @@ class Pyramid:
 
     def reduced_grey(self, reduction: float) -> Grey:
         """Return the grey photo `reduction` times smaller."""
-        return self._reduced(self.grey(self._coarsest), reduction)
+        return self._reduced(self.grey(power_of_two(reduction)), reduction)
 
     def reduced_rgb(self, reduction: float) -> Floats:
         """Return the photo `reduction` times smaller, as RGB from 0 to 1."""
-        pixels = self.photo.pixels(self._coarsest)
-        small = self._reduced(pixels, reduction) * _to_unit(pixels)
+        small = _unit_levels(self._reduced(self._pixels(power_of_two(reduction)), reduction))
         return small if small.ndim == 3 else np.dstack([small] * 3)
 
     def aligned(self, pose: Pose, unit: float = FULL_DETAIL) -> AlignedFace:
@@ -49,15 +51,21 @@ class Pyramid:
         return AlignedFace(grey, self.chroma(pose, shrink), pose.yaw)
 
     def chroma(self, pose: Pose, shrink: int) -> Floats | None:
-        pixels = self.photo.pixels(shrink)
-        if pixels.ndim == 2:
+        """Return the colour of the face at `pose`, from level `shrink` or a coarser one."""
+        if self._pixels(shrink).ndim == 2:
             return None
+        shrink = max(shrink, power_of_two(pose.unit / FULL_DETAIL))
+        pixels = self._pixels(shrink)
         rgb = sample(pixels, pose.resized(1 / shrink), CHROMA_FRAME) * _to_unit(pixels)
         return np.ascontiguousarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)[..., 1:], np.float32)
 
-    def _reduced(self, level: np.ndarray, reduction: float) -> Floats:
-        size = [ceil(side / reduction) for side in self.photo.size]
-        return np.asarray(cv2.resize(level, size, interpolation=cv2.INTER_AREA), np.float32)
+    def _pixels(self, shrink: int) -> Pixels:
+        self.photo.pixels(min(shrink, self._coarsest))  # first, or a JPEG is decoded twice
+        return self.photo.pixels(shrink)
+
+    def _reduced(self, level: Pixels, reduction: float) -> Pixels:
+        """Reduce a level by the rest, which is under two and so needs no averaging."""
+        return cv2.resize(level, [ceil(side / reduction) for side in self.photo.size])
 
 
 def power_of_two(ratio: float) -> int:
@@ -65,5 +73,9 @@ def power_of_two(ratio: float) -> int:
     return 1 << max(int(ratio), 1).bit_length() - 1
 
 
-def _to_unit(pixels: np.ndarray) -> np.float32:
+def _unit_levels(pixels: Pixels) -> Floats:
+    return np.multiply(pixels, _to_unit(pixels), dtype=np.float32)
+
+
+def _to_unit(pixels: Pixels) -> np.float32:
     return np.float32(1 / 255 if pixels.dtype == np.uint8 else 1)

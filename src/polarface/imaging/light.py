@@ -65,8 +65,10 @@ def lift_shadows(rgb: Floats) -> Floats:
     """Return a picture with its dark regions brightened, so that a backlit face shows."""
     height, width = rgb.shape[:2]
     coarse = cv2.resize(rgb, (-(-width // 8), -(-height // 8)), interpolation=cv2.INTER_AREA)
-    level = _blur(np.asarray(coarse, np.float32).max(axis=2), 4.0, reach=10)
+    level = _blur(np.max(cv2.split(coarse), axis=0), 4.0, reach=10)
     if level.min() >= _SHADOW:
         return rgb
-    gain = np.maximum(_SHADOW / (level + 0.002), 1)
-    return np.minimum(rgb * cv2.resize(gain, (width, height))[..., None], 1)
+    gain = cv2.resize(np.maximum(_SHADOW / (level + 0.002), 1), (width, height))
+    lifted = np.asarray(cv2.merge([gain] * 3), np.float32)  # NumPy is slow to broadcast over 3
+    lifted *= rgb
+    return lifted.clip(0, 1, out=lifted)
