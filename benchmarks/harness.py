@@ -29,6 +29,7 @@ class Peer:
     """A peer with a gallery enrolled."""
 
     def __init__(self, name: str, gallery: list[Shot], *flags: str) -> None:
+        self.label = {"SFace": "OpenCV", "LBPHFace": "LBPH"}.get(name, name)
         self._arguments = name, WORK / f"model-{name}", *flags
         subprocess.run(self.command("enroll"), input=as_json(gallery), text=True, check=True)
 
@@ -37,10 +38,13 @@ class Peer:
 
     def identify(self, probes: list[Shot]) -> tuple[NDArray[np.bool_], float]:
         """Return whether each probe's person came first, and the seconds without start-up."""
-        answer = json.loads(
-            subprocess.check_output(self.command(), input=as_json(probes), text=True)
-        )
-        return np.equal(answer["names"], [shot.person for shot in probes]), answer["seconds"]
+        output = subprocess.check_output(self.command(), input=as_json(probes), text=True)
+        return self.hits(output, probes), json.loads(output)["seconds"]
+
+    @staticmethod
+    def hits(output: str, probes: list[Shot]) -> NDArray[np.bool_]:
+        """Return whether each probe's person came first in what `command` printed."""
+        return np.equal(json.loads(output)["names"], [shot.person for shot in probes])
 
 
 def as_json(shots: list[Shot]) -> str:

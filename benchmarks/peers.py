@@ -17,7 +17,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
 
 FLAGS = {
     "--cropped": "each photo is a crop of one face",
@@ -63,6 +62,8 @@ class Dlib(Embedder):
         self.network = dlib.face_recognition_model_v1(models.face_recognition_model_location())
 
     def read(self, path: str) -> np.ndarray | None:
+        from PIL import Image, ImageOps
+
         image = Image.open(path)
         if self.options.equalise:
             image = ImageOps.equalize(image.convert("L"))
@@ -111,7 +112,7 @@ class SFace(Embedder):
         self.network = cv2.dnn.readNetFromONNX(sface)
 
     def read(self, path: str) -> np.ndarray | None:
-        pixels = np.ascontiguousarray(np.asarray(Image.open(path).convert("RGB"))[..., ::-1])
+        pixels = self.cv2.imread(path, self.cv2.IMREAD_COLOR | self.cv2.IMREAD_IGNORE_ORIENTATION)
         if (face := self.locate(pixels)) is None:
             return None
         crop = self.aligner.alignCrop(pixels, face)
@@ -136,9 +137,10 @@ class SFace(Embedder):
         if self.options.equalise:
             pixels = lifted(pixels)
         margin = max(pixels.shape) // 2 if self.options.cropped else 0
-        padded = self.cv2.copyMakeBorder(pixels, *[margin] * 4, self.cv2.BORDER_CONSTANT)
-        self.detector.setInputSize(padded.shape[1::-1])
-        _, faces = self.detector.detect(padded)
+        if margin:
+            pixels = self.cv2.copyMakeBorder(pixels, *[margin] * 4, self.cv2.BORDER_CONSTANT)
+        self.detector.setInputSize(pixels.shape[1::-1])
+        _, faces = self.detector.detect(pixels)
         if faces is None:
             return np.empty((0, 15))
         faces[:, np.r_[0:2, 4:14]] -= margin
@@ -159,6 +161,8 @@ class OpenCv:
             self.cascade = cv2.CascadeClassifier(file)
 
     def read(self, path: str) -> np.ndarray | None:
+        from PIL import Image
+
         cv2, grey = self.cv2, np.array(Image.open(path).convert("L"))
         if not self.options.cropped:
             boxes = self.cascade.detectMultiScale(cv2.equalizeHist(grey), 1.1, 3, minSize=(60, 60))

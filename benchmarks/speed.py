@@ -1,131 +1,163 @@
-"""polarface beside dlib, LBPH and faiss on the same files and cores, and how it grows. Linux only.
+"""polarface beside its peers on the same files and cores, and how it grows. Linux only.
 
-The gallery of a million faces takes 15 GB in the temporary folder, and is kept for the next run.
+The large galleries are built on the first run, and kept in the temporary folder for the next.
 """
 
 import argparse
-import secrets
-from collections.abc import Iterator
-from contextlib import nullcontext
+import compileall
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-import faiss
-import numpy as np
-from crowd import crowd
+import scale
+import serving
+import visits
 from growth import growth_rows
-from harness import Peer, as_json, percent, print_table, run_polarface
+from harness import Peer, as_json, percent, print_table
 from paper_steps import time_paper_steps
-from polarface.methods.templates import CENTRE_BYTES
-from polarface.search.search import search
-from searching import main_face
+from PIL import Image
 from sets import WORK, Sets, Shot, Trial
-from timing import POLARFACE, Cost, call_cost, command_cost, one_core, seconds_of
+from timing import POLARFACE, Cost, call_cost, command_costs, one_core, without_models
 
+import polarface
 from polarface import Recognizer
-from polarface.imaging.rendering import render_photo
-from polarface.search.shortlist import GLANCE, nearest
 
 Row = list[object]
+RATIOS = "polarface", "Peer", "The peer's", "Ratio"
+RANKS = "Rank-1, ours / theirs"
+LARGE_PHOTOS, LARGE_SIZE = 36, (4264, 2816)  # 12 MP
 
 
-def row(work: str, ours: Cost, peer: str, theirs: Cost, rank_1: str = "") -> Row:
-    return [work, ours, peer, theirs, f"{theirs.seconds / ours.seconds:.1f}×", rank_1]
+def ratio_row(work: str, ours: Cost, peer: str, theirs: Cost) -> Row:
+    return [work, ours, peer, theirs, f"{theirs.seconds / ours.seconds:.2f}×"]
 
 
-def enrolled(trial: Trial, path: Path) -> Recognizer:
-    recognizer = Recognizer(path)
-    for person, photo in trial.gallery:
-        recognizer.enroll(photo, person, cropped=trial.cropped)
-    return recognizer
+def enrol(trial: Trial, gallery: Path) -> Path:
+    with Recognizer(gallery) as recognizer:
+        for person, photo in trial.gallery:
+            recognizer.enroll(photo, person, cropped=trial.cropped, force=True)
+    return gallery
 
 
-def photo_rows(trial: Trial, scratch: Path) -> Iterator[Row]:
-    gallery = scratch / "caltech.gallery"
-    enrolled(trial, gallery).close()
-    dlib = Peer("dlib", trial.gallery)
-    rank_1 = f"{percent(run_polarface(trial).first)} / {percent(dlib.identify(trial.probes)[0])}"
-    for work, shots, cores in (
-        (f"{len(trial.probes)} `caltech` photos to names", trial.probes, nullcontext),
-        ("The same on one core", trial.probes, one_core),
-        ("One photo, from a cold start", trial.probes[:1], nullcontext),
-    ):
-        with cores():
-            ours = command_cost(POLARFACE, "identify", gallery, *(path for _, path in shots))
-            theirs = command_cost(*dlib.command(), given=as_json(shots))
-        yield row(work, ours, "dlib", theirs, rank_1 if len(shots) > 1 else "")
+def rank_1(gallery: Path, shots: list[Shot], cropped: bool = False) -> str:
+    """Return the percentage of photos whose first face has the right person first."""
+    with Recognizer(gallery) as recognizer:
+        rows = recognizer.identify([shot.path for shot in shots], cropped=cropped, top=1)
+    leaders = {row.photo: [each.name for each in row.candidates] for row in reversed(rows)}
+    return percent(leaders[number] == [shot.person] for number, shot in enumerate(shots))
 
 
-def crop_rows(trial: Trial, scratch: Path) -> Iterator[Row]:
-    trial = trial._replace(probes=trial.probes[::5])
-    paths, first = [path for _, path in trial.probes], percent(run_polarface(trial).first)
-    with one_core(), enrolled(trial, scratch / "crops.gallery") as recognizer:
-        ours = call_cost(lambda: [recognizer.identify(path, cropped=True) for path in paths], 3)
-        for label, peer in ("dlib", "dlib"), ("LBPH", "LBPHFace"):
-            flags = "--cropped", "--aligned", "--equalise"
-            right, seconds = Peer(peer, trial.gallery, *flags).identify(trial.probes)
-            each, theirs = Cost(ours.seconds / len(paths)), Cost(seconds / len(paths))
-            work = "An aligned crop to a name among 38, warm, one core"
-            yield row(work, each, label, theirs, f"{first} / {percent(right)}")
+def enlarged(shots: list[Shot]) -> list[Shot]:
+    """Return the photos at 12 MP. A camera's would have more detail, and take longer to decode."""
+    folder = WORK / "caltech-12-mp"
+    folder.mkdir(exist_ok=True)
+    unfinished = folder / "unfinished.jpg"
+    for _, path in shots:
+        if not (folder / path.name).exists():
+            with Image.open(path) as image:
+                image.resize(LARGE_SIZE, Image.Resampling.LANCZOS).save(unfinished, quality=92)
+            unfinished.replace(folder / path.name)
+    return [Shot(person, folder / path.name) for person, path in shots]
 
 
-def search_rows(sets: Sets, size: int) -> Iterator[Row]:
-    """Time the way from an aligned face to its name; faiss is given its 128 numbers ready made."""
-    flat = faiss.IndexFlatL2(128)
-    flat.add(np.random.default_rng(0).random((size, 128), np.float32))
-    theirs = call_cost(partial(flat.search, flat.reconstruct(0)[None], 3), 31)
-    with Recognizer(crowd(size, sets)) as recognizer:
-        snapshot = recognizer.store.snapshot()
-
-        def seconds(shots: list[Shot], cropped: bool) -> list[float]:
-            faces = filter(None, (main_face(path, cropped) for _, path in shots))
-            return [call_cost(partial(search, snapshot, face), 1).seconds for face in faces]
-
-        for work, cost in (
-            ("everyday probes, median", median(seconds(sets["caltech"].probes[::2], False))),
-            ("hard light, mean", mean(seconds(sets["crops"].probes[::20], True))),
-            ("a stranger, median", median(seconds(sets["orl"].gallery[:20], True))),
-        ):
-            yield row(f"One search of {size:,}: {work}", Cost(cost), "faiss flat", theirs)
-        centres = np.ascontiguousarray(snapshot.codes[:, :CENTRE_BYTES])
-        scan = call_cost(partial(nearest, centres, centres[0], GLANCE), 31)
-        yield row(f"One search of {size:,}: its scan alone", scan, "faiss flat", theirs)
+def command_row(
+    work: str, gallery: Path, peer: Peer, shots: list[Shot], repeats: int = 3, ranks: bool = True
+) -> Row:
+    """Time `identify` and the peer's script, each from its start to its exit."""
+    ours = [POLARFACE, "identify", gallery, *(shot.path for shot in shots)]
+    cost, peer_cost = command_costs([ours, peer.command()], as_json(shots), repeats)
+    theirs = percent(Peer.hits(peer_cost.output, shots))
+    firsts = f"{rank_1(gallery, shots)} / {theirs}" if ranks else ""
+    return [*ratio_row(work, cost, peer.label, peer_cost), firsts]
 
 
-def crowd_rows(sets: Sets, sizes: list[int]) -> Iterator[Row]:
-    photo = sets["caltech"].probes[0].path
-    for size in sizes:
-        gallery = crowd(size, sets)
-        cold = command_cost(POLARFACE, "identify", gallery, photo, repeats=5)
-        with Recognizer(gallery) as recognizer:
-            # The galleries outlive this run, so each photo is one that they cannot hold yet.
-            fresh = [render_photo(secrets.randbits(40)) for _ in range(9)]
-            one_more = median(seconds_of(partial(recognizer.enroll, p, "newcomer")) for p in fresh)
-        yield [f"{size:,}", cold, Cost(one_more)]
+def photo_rows(scratch: Path) -> Iterator[Row]:
+    trial = Sets()["caltech"]
+    probes, peer = trial.probes, Peer("SFace", trial.gallery)
+    row = partial(command_row, gallery=enrol(trial, scratch / "caltech.gallery"), peer=peer)
+    yield row(f"{len(probes)} `caltech` photos to names", shots=probes)
+    with one_core():
+        yield row("The same on one core", shots=probes, repeats=1, ranks=False)
+    large = enlarged(probes[:: len(probes) // LARGE_PHOTOS][:LARGE_PHOTOS])
+    yield row(f"{len(large)} of them at 12 MP", shots=large, repeats=1)
+    yield row("One photo, from a cold start", shots=probes[:1], repeats=9, ranks=False)
+
+
+def built_in_rows(scratch: Path) -> Iterator[Row]:
+    with without_models(scratch):
+        yield from built_in_photo_rows(scratch)
+        yield from crop_rows(scratch)
+
+
+def built_in_photo_rows(scratch: Path) -> Iterator[Row]:
+    trial = Sets()["caltech"]
+    probes, peer = trial.probes, Peer("dlib", trial.gallery)
+    row = partial(command_row, gallery=enrol(trial, scratch / "built-in.gallery"), peer=peer)
+    yield row(f"{len(probes)} `caltech` photos to names", shots=probes, repeats=1)
+    yield row("One photo, from a cold start", shots=probes[:1], repeats=5, ranks=False)
+
+
+def crop_rows(scratch: Path) -> Iterator[Row]:
+    trial = Sets()["crops"]
+    probes, gallery = trial.probes[::5], enrol(trial, scratch / "crops.gallery")
+    first, work = rank_1(gallery, probes, True), "An aligned crop to a name, warm, one core"
+    with one_core(), Recognizer(gallery) as recognizer:
+        ours = call_cost(lambda: [recognizer.identify(p, cropped=True) for _, p in probes], 3)
+        for name in "dlib", "LBPHFace":
+            peer = Peer(name, trial.gallery, "--cropped", "--aligned", "--equalise")
+            hits, seconds = peer.identify(probes)
+            each, theirs = Cost(ours.seconds / len(probes)), Cost(seconds / len(probes))
+            yield [*ratio_row(work, each, peer.label, theirs), f"{first} / {percent(hits)}"]
+
+
+def watch_rows() -> Iterator[Row]:
+    (_, ours, our_cpu, our_visits), (peer, theirs, cpu, their_visits) = visits.speed(None)
+    yield ["polarface", ours, our_cpu, f"{float(theirs) / float(ours):.1f}×", our_visits]
+    yield [peer, theirs, cpu, "", their_visits]
+
+
+def serve_rows(scratch: Path) -> Iterator[Row]:
+    trial = Sets()["caltech"]
+    gallery = enrol(trial, scratch / "served.gallery")
+    yield from serving.rows(gallery, [shot.path for shot in trial.probes], rounds=3)
+
+
+def paper_rows() -> Iterator[Row]:
+    for step in time_paper_steps():
+        yield ratio_row(step.work, Cost(step.seconds), step.peer, Cost(step.peer_seconds))
+
+
+def sections(scratch: Path, largest: int) -> dict[str, tuple[Sequence[str], Iterator[Row]]]:
+    """Return each table's header and rows. A row is measured when it is drawn."""
+    served = f"{serving.CLIENTS} clients", "Photos a second", "Share", "p50", "p99", "Memory after"
+    return {
+        "photos": (("Work", *RATIOS, RANKS), photo_rows(scratch)),
+        "built-in": (("Without the models", *RATIOS, RANKS), built_in_rows(scratch)),
+        "watch": (("A 1080p file", "Seconds", "CPU seconds", "Ratio", "Visits"), watch_rows()),
+        "serve": (served, serve_rows(scratch)),
+        "search": (scale.SEARCH_HEADER, scale.search_rows(largest)),
+        "galleries": (scale.GROWTH_HEADER, scale.growth_rows(largest)),
+        "papers": (("The papers' steps", *RATIOS), paper_rows()),
+        "growth": (("Work", "Usual size", "Ten times"), growth_rows(Sets(), scratch)),
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--largest", type=int, default=1_000_000, help="faces in a gallery")
-    largest, sets = parser.parse_args().largest, Sets()
     WORK.mkdir(exist_ok=True)
+    names = list(sections(WORK, 0))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=names, help=f"any of {', '.join(names)}")
+    parser.add_argument("--largest", type=int, default=scale.MILLION, help="faces in a gallery")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections).difference(names):
+        parser.error(f"there is no section {unknown.pop()}. Choose from {', '.join(names)}")
 
-    def rows(scratch: Path) -> Iterator[Row]:
-        yield from photo_rows(sets["caltech"], scratch)
-        yield from crop_rows(sets["crops"], scratch)
-        for size in largest // 10, largest:
-            yield from search_rows(sets, size)
-        for step in time_paper_steps():
-            yield row(step.work, Cost(step.seconds), step.peer, Cost(step.peer_seconds))
-
+    compileall.compile_dir(Path(polarface.__file__).parent, quiet=1)  # as an install does
     with TemporaryDirectory(dir=WORK) as scratch:
-        header = "Work", "polarface", "Peer", "The peer's", "Ratio", "Rank-1, ours / theirs"
-        print_table(header, rows(Path(scratch)))
-        sizes = [51, largest // 100, largest // 10, largest]
-        print_table(("Faces", "`identify`, cold", "One more photo, warm"), crowd_rows(sets, sizes))
-        print_table(("Work", "Usual size", "Ten times"), growth_rows(sets, Path(scratch)))
+        tables = sections(Path(scratch), arguments.largest)
+        for name in arguments.sections:
+            print_table(*tables[name])
 
 
 if __name__ == "__main__":

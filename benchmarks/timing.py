@@ -5,14 +5,18 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from unittest.mock import patch
 
 import cv2
 from threadpoolctl import threadpool_limits
+
+from polarface import ModelsWarning
 
 POLARFACE = shutil.which("polarface", path=Path(sys.executable).parent)
 
@@ -20,14 +24,17 @@ POLARFACE = shutil.which("polarface", path=Path(sys.executable).parent)
 _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
-status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
-print(status, time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+status = subprocess.run(sys.argv[1:]).returncode
+seconds = time.perf_counter() - start
+print()
+print(status, seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float = 0
+    output: str = ""
 
     def __str__(self) -> str:
         spent = f"{self.seconds:.2f} s" if self.seconds > 0.2 else f"{self.seconds * 1e3:.3g} ms"
@@ -36,15 +43,23 @@ class Cost(NamedTuple):
 
 def command_cost(*command: object, given: str = "", repeats: int = 3) -> Cost:
     """Return the median run of a whole command, from its start to its exit."""
-    costs = []
-    for _ in range(repeats):
-        measure = [sys.executable, "-c", _MEASURE, *map(str, command)]
-        run = subprocess.run(measure, input=given, text=True, capture_output=True, check=True)
-        status, seconds, kilobytes = map(float, run.stdout.split())
-        if status not in (0, 1):  # 1 is a photo refused, or two that do not match
-            raise RuntimeError(f"{command[:3]} failed: {run.stderr}")
-        costs.append(Cost(seconds, kilobytes / 1024))
-    return sorted(costs)[repeats // 2]
+    return command_costs([command], given, repeats)[0]
+
+
+def command_costs(commands: Sequence[Sequence[object]], given: str, repeats: int) -> list[Cost]:
+    """Return each command's median run. They take turns, so a busy moment slows them alike."""
+    rounds = [[_run(command, given) for command in commands] for _ in range(repeats)]
+    return [sorted(runs)[repeats // 2] for runs in zip(*rounds, strict=True)]
+
+
+def _run(command: Sequence[object], given: str) -> Cost:
+    measure = [sys.executable, "-c", _MEASURE, *map(str, command)]
+    run = subprocess.run(measure, input=given, text=True, capture_output=True, check=True)
+    output, _, figures = run.stdout.rstrip().rpartition("\n")
+    status, seconds, kilobytes = map(float, figures.split())
+    if status not in (0, 1) or "Traceback" in run.stderr:  # 1 is a refused photo, or no match
+        raise RuntimeError(f"{command[:3]} failed: {run.stderr}")
+    return Cost(seconds, kilobytes / 1024, output)
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -57,6 +72,14 @@ def call_cost(work: Callable[[], object], repeats: int = 9) -> Cost:
     """Return the median of a call in a warm process."""
     work()
     return Cost(median(seconds_of(work) for _ in range(repeats)))
+
+
+@contextmanager
+def without_models(folder: Path) -> Iterator[None]:
+    """Make this process and its children look for the models in a folder that has none."""
+    environment = patch.dict(os.environ, POLARFACE_MODELS=str(folder))
+    with environment, warnings.catch_warnings(action="ignore", category=ModelsWarning):
+        yield
 
 
 @contextmanager
