@@ -31,8 +31,8 @@ IMPORTANCE = {
     "lfw": 6,
     **dict.fromkeys(("crops", "tilted", "scenes"), 2),
     **dict.fromkeys(("muct", "london", "caltech", "yale", "orl", "crops-32", "rendered"), 0.5),
-    **dict.fromkeys(("night", "mask", "wired-glass", "stretched"), 0.5),
-    **{f"{kind}-both": 0.25 for kind in SHARED_PATTERNS},
+    **dict.fromkeys(("night", "mask", "wired-glass", "stretched"), 0.75),
+    **{f"{kind}-both": 1.5 for kind in SHARED_PATTERNS},
     **{f"muct-{kind}": 0.25 for kind in STUDIO_ALTERATIONS},
 }
 """What a missed probe of each set counts for. `webcam` is too small to split, and is left out."""

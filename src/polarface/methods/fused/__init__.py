@@ -23,6 +23,7 @@ from polarface.methods.matcher import EmbeddingMatcher, Templates
 from polarface.networks import fingerprint
 
 _CLEAREST_LENGTH = 0.9
+_FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
 _MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT = 0.3, 1.5
 
 
@@ -32,6 +33,8 @@ class FusedFeatures(NamedTuple):
     """Of length 1."""
     degradation: float
     """How far the face resembles poor pictures of anyone: about 0.05 for a clear one."""
+    greyness: float = 0.0
+    """From 0, for a face in colour, to 1, for one without any."""
 
 
 @dataclass
@@ -46,7 +49,12 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     id = "fused"
     pretrained = True
     template_type = np.dtype(
-        [("elastic", TEMPLATE), ("embedding", "<f4", sface.SIZE), ("degradation", "<f4")]
+        [
+            ("elastic", TEMPLATE),
+            ("embedding", "<f4", sface.SIZE),
+            ("degradation", "<f2"),
+            ("greyness", "<f2"),
+        ]
     )
     code_bytes = CODE.itemsize
     rerank_reach = 0.2
@@ -54,19 +62,21 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     @cached_property
     def version(self) -> str:  # type: ignore[override]
         hashes = "".join(digest[:8] for digest in models.SHA256.values())
-        return f"4-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
+        return f"5-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
         embedding = sface.embed(face)
         length = float(np.linalg.norm(embedding))
         degradation = max(_CLEAREST_LENGTH - length, 0)
-        return FusedFeatures(self.elastic.describe(face), embedding / length, degradation)
+        features = self.elastic.describe(face)
+        return FusedFeatures(features, embedding / length, degradation, _greyness(face))
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
         template["elastic"] = self.elastic.template(description.elastic)
         template["embedding"] = description.embedding
         template["degradation"] = description.degradation
+        template["greyness"] = description.greyness
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
@@ -100,8 +110,9 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         )
         side_light = unevenness.clip(_MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT) - _MILD_SIDE_LIGHT
         degradation = np.sqrt(probe.degradation * templates["degradation"])
+        greyness = np.minimum(probe.greyness, templates["greyness"])
         cosines = templates["embedding"] @ probe.embedding
-        return np.column_stack([elastic, side_light, degradation, cosines])
+        return np.column_stack([elastic, side_light, degradation, greyness, cosines])
 
     @cached_property
     def _cohort(self) -> Templates:
@@ -109,3 +120,11 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         templates = np.zeros(len(self.elastic.cohort()), self.template_type)
         templates["elastic"] = self.elastic.cohort()
         return templates
+
+
+def _greyness(face: AlignedFace) -> float:
+    """Go by how colour varies, so that a tinted print or an infrared frame counts as grey too."""
+    if face.chroma is None:
+        return 1.0
+    colour = face.chroma[::4, ::4].std(axis=(0, 1)).sum() / (face.grey[::8, ::8].mean() + 0.02)
+    return float(max(1 - colour / _FULL_COLOUR, 0))

@@ -21,7 +21,7 @@ from polarface.methods.elastic.calibration import (
 )
 from polarface.networks import FITTED
 
-SHARED_SIDE_LIGHT, SHARED_DEGRADATION, COSINE = range(3, 6)
+SHARED_SIDE_LIGHT, SHARED_DEGRADATION, SHARED_GREYNESS, COSINE = range(3, 7)
 """The kinds of evidence that follow the elastic matcher's."""
 
 FITTED_PEOPLE = 100
@@ -51,6 +51,8 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
         "different light": raw[:, LIGHT_WEIGHT] - 1,
         "shared side light": raw[:, SHARED_SIDE_LIGHT],
         "shared occlusion": raw[:, SHARED_OCCLUSION],
+        "shared greyness": raw[:, SHARED_GREYNESS],
+        "correlation, both grey": (1 - few) * correlation * raw[:, SHARED_GREYNESS],
         "shared degradation": raw[:, SHARED_DEGRADATION],
         "shared degradation, few rivals": few * raw[:, SHARED_DEGRADATION],
     }
