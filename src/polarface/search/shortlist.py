@@ -32,7 +32,7 @@ class SearchSizes:
     """With an embedding, this many faces are scored from their whole codes."""
     finalists: int = 12
     rerank_finalists: int = 40
-    rerank_all_up_to: int = 10_000
+    rerank_all_up_to: int = 100_000
     """In a larger gallery, a face is reranked only within the matcher's `rerank_reach`."""
 
 

@@ -34,7 +34,8 @@ def compare_codes(
     fields = codes.view(CODE)[:, 0]
     differing = fields["shape"].view(np.uint64) ^ elastic_code[:_SHAPE_BYTES].view(np.uint64)
     shape = 1 - np.bitwise_count(differing).sum(axis=1, dtype=np.float32) / (8 * _SHAPE_BYTES)
-    return fields["embedding"].astype(np.float32) @ (embedding / np.float32(_LEVELS)), shape
+    # Not a matrix product, for which BLAS would wake its threads.
+    return np.vecdot(fields["embedding"], embedding / np.float32(_LEVELS)), shape
 
 
 @cache
