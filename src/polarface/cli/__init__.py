@@ -6,6 +6,8 @@ only for its own.
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -51,6 +53,9 @@ PIPE_CLOSED = 141  # and SIGPIPE
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
+    if argv is None:  # the process is ours: spare it from combing through what imports made
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     arguments = _parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -31,9 +31,13 @@ class Pyramid:
         return self._greys[shrink]
 
     def shrink_for(self, pose: Pose, unit: float) -> int:
-        """Return the coarsest level at which a face has `unit` pixels between the eyes."""
+        """Return a level at which a face has at least `unit` pixels between the eyes.
+
+        It is finer than that where this takes no finer decoding, but not so fine as to be slow.
+        """
         finest = max(self._coarsest // 4, 1)  # or one small face would have all of 200 MP decoded
-        return min(max(power_of_two(pose.unit / unit), finest), self._coarsest)
+        at_hand = max(self._coarsest, power_of_two(pose.unit / (3 * unit)))
+        return min(max(power_of_two(pose.unit / unit), finest), at_hand)
 
     def reduced_grey(self, reduction: float) -> Grey:
         """Return the grey photo `reduction` times smaller."""
@@ -54,7 +58,7 @@ class Pyramid:
         """Return the colour of the face at `pose`, from level `shrink` or a coarser one."""
         if self._pixels(shrink).ndim == 2:
             return None
-        shrink = max(shrink, power_of_two(pose.unit / FULL_DETAIL))
+        shrink = max(shrink, power_of_two(pose.unit / CHROMA_FRAME.unit))
         pixels = self._pixels(shrink)
         rgb = sample(pixels, pose.resized(1 / shrink), CHROMA_FRAME) * _to_unit(pixels)
         return np.ascontiguousarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)[..., 1:], np.float32)

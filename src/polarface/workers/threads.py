@@ -1,7 +1,7 @@
 """Work on this machine's cores.
 
-Threads, not processes: Pillow, OpenCV and NumPy release the GIL while they compute, and threads
-start at once and share one copy of the gallery.
+Threads, not processes: Pillow, OpenCV, ncnn and NumPy release the GIL while they compute, and
+threads start at once and share one copy of the gallery.
 """
 
 import os
@@ -20,7 +20,7 @@ _AHEAD = 4  # items a thread, so that one slow photo does not leave the other co
 class Threads(Workers[Item]):
     """`count` threads (by default, one a core), but no more than `items`, if that is known.
 
-    If that makes one, it is the caller's own, which has the networks loaded from its last call.
+    If that makes one, it is the caller's own.
     """
 
     def __init__(self, count: int | None, items: int | None = None) -> None:
