@@ -1,8 +1,6 @@
 """Pillow, set up for users' files: which formats it opens, how large, and how it fails."""
 
-import os
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,6 +9,7 @@ from typing import BinaryIO
 from PIL import Image, UnidentifiedImageError
 
 from polarface.errors import PhotoError
+from polarface.overrides import Override
 from polarface.sources.guard import open_file
 from polarface.sources.placeholders import has_placeholder
 
@@ -29,38 +28,13 @@ _VIDEO = re.compile(
 )
 
 
-class _RaisedPixelLimit:
-    """Raises Pillow's limit, a global, to ours for only as long as some thread reads a photo."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._readers = 0
-        self._previous: int | None = None
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._readers == 0:
-                self._previous = Image.MAX_IMAGE_PIXELS
-                Image.MAX_IMAGE_PIXELS = self._previous and max(self._previous, MAX_PIXELS)
-            self._readers += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._readers -= 1
-            if self._readers == 0:
-                Image.MAX_IMAGE_PIXELS = self._previous
-
-    def reset_after_fork(self) -> None:
-        """The threads that held the lock or were reading do not exist in the child."""
-        if self._readers:
-            Image.MAX_IMAGE_PIXELS = self._previous
-        self._lock = threading.Lock()
-        self._readers = 0
-
-
-_raised_pixel_limit = _RaisedPixelLimit()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_raised_pixel_limit.reset_after_fork)
+@Override
+@contextmanager
+def _raised_pixel_limit() -> Iterator[None]:
+    previous = Image.MAX_IMAGE_PIXELS
+    Image.MAX_IMAGE_PIXELS = previous and max(previous, MAX_PIXELS)
+    yield
+    Image.MAX_IMAGE_PIXELS = previous
 
 
 @contextmanager
