@@ -32,14 +32,14 @@ IMPORTANCE = {
     **dict.fromkeys(("crops", "tilted", "scenes"), 2),
     **dict.fromkeys(("muct", "london", "caltech", "yale", "orl", "crops-32", "rendered"), 0.5),
     **dict.fromkeys(("night", "mask", "wired-glass", "stretched"), 0.75),
-    **{f"{kind}-both": 1.5 for kind in SHARED_PATTERNS},
+    **{f"{kind}-both": 1 for kind in SHARED_PATTERNS},
     **{f"muct-{kind}": 0.25 for kind in STUDIO_ALTERATIONS},
 }
 """What a missed probe of each set counts for. `webcam` is too small to split, and is left out."""
 MOST_PROBES = 560
 OTHER_PROBES = 20
 """Strangers also meet this many probes as enrolled photos, which share their light."""
-SAFETY = 0.5
+SAFETY = 0.6
 STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
 MATCHER = FusedMatcher()
@@ -149,7 +149,7 @@ def fit(found: list[Search]) -> dict[str, float]:
     factors = minimize(loss, start, jac=True, method="L-BFGS-B").x / scale
     scores = others @ np.append(1, factors)
     names = [*_term_names(), "threshold"]
-    fitted = dict(zip(names, factors, strict=True)) | {"per tenfold": _tenfold(scores, numbers)}
+    fitted = dict(zip(names, factors, strict=True)) | _slopes(scores, numbers)
     return {name: round(float(value), 3) for name, value in fitted.items()}
 
 
@@ -170,13 +170,17 @@ def _term_names() -> list[str]:
     return list(terms(Evidence(one, np.zeros(1, np.intp), np.ones(1), one, 1)))
 
 
-def _tenfold(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> float:
-    """Return the rise in score over which strangers grow ten times rarer, in the median group."""
+def _slopes(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> dict[str, float]:
+    """Return the change in score over which strangers grow ten times rarer.
+
+    It differs between groups: a higher rate is safe with a small one, a lower with a large one.
+    """
     tails = (
         np.sort(scores[groups == group]) for group in np.flatnonzero(np.bincount(groups) >= 500)
     )
     tails = [tail[-len(tail) // 20 :] for tail in tails]
-    return log(10) * float(np.median([tail.mean() - tail[0] for tail in tails]))
+    fall, rise = log(10) * np.quantile([tail.mean() - tail[0] for tail in tails], (0.02, 0.5))
+    return {"tenfold rate": fall, "tenth of the rate": rise}
 
 
 def main() -> None:

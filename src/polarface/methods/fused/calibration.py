@@ -76,7 +76,7 @@ class FusedCalibration(Calibration):
     """Scores are on the cosine's scale."""
 
     weights: dict[str, float] = field(default_factory=fitted_weights)
-    """Those of `terms`, the ``threshold`` at the default rate, and its rise ``per tenfold``."""
+    """Those of `terms`, the ``threshold`` at the default rate, and its two slopes."""
     per_photo: float = 0.025
     """What a stranger's best score gains as a person's photos grow e-fold."""
     clear_margin: float = 0.1
@@ -93,7 +93,8 @@ class FusedCalibration(Calibration):
             for count in (FITTED_PEOPLE, max(people, FITTED_PEOPLE))
         )
         tenfolds = log10(DEFAULT_FALSE_ACCEPT / false_accept)
-        return self.weights["threshold"] + self.weights["per tenfold"] * tenfolds + larger - fitted
+        slope = self.weights["tenth of the rate" if tenfolds > 0 else "tenfold rate"]
+        return self.weights["threshold"] + slope * tenfolds + larger - fitted
 
     def needs_reranking(self, score: float, threshold: float) -> bool:
         return score < threshold + self.clear_margin
