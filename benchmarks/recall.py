@@ -25,6 +25,7 @@ from polarface.search.results import Match
 from polarface.search.shortlist import nearest
 
 NEAREST = 3000
+FEWEST_PROBES = 20
 AT_ONCE = 128
 """Templates that are compared in one call, so that its arrays stay in the processor's cache."""
 
@@ -74,21 +75,21 @@ def names(index: Index, probes: list[Sample]) -> np.ndarray:
     return np.array([each.name or "" for each in verdicts([(index, probe) for probe in probes])])
 
 
-def rows(crowd: Crowd, kinds: list[list[Sample]], budget: float) -> Iterator[list[str]]:
+def rows(crowd: Crowd, kinds: list[list[Sample]], most: int, budget: float) -> Iterator[list[str]]:
     """`kinds` holds the probes in hard light, those in everyday light, and the strangers."""
     probes = [probe for kind in kinds for probe in kind]
     found, truth = names(open_index(crowd, crowd.matcher), probes), [x.person for x in probes]
     ends = np.cumsum([len(kind) for kind in kinds])[:-1]
     dark, clear, _ = np.split(found == truth, ends)
     named = [percent(dark), percent(clear), percent(found[ends[-1] :] != "", 2)]
-    order = np.random.default_rng(0).permutation(len(probes))
+    order = np.random.default_rng(0).permutation(len(probes))[:most]
     quick = len(crowd.real) + NEAREST
     references = {"every face": len(crowd)}
     if len(crowd) > 10 * quick:
         references["the real and the nearest"] = quick
     for reference, faces in references.items():
         sample = order[: int(budget / faces)]
-        if len(sample):
+        if len(sample) >= FEWEST_PROBES:
             index = Reference(crowd, exhaustive=faces == len(crowd))
             expected, ours = names(index, [probes[each] for each in sample]), found[sample]
             gained = (ours != expected) & (ours == np.take(truth, sample))
@@ -101,7 +102,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--method", help="the default one, or elastic")
     parser.add_argument("--sizes", type=int, nargs="+", default=[2000, 100_000, 1_000_000])
-    parser.add_argument("--budget", type=float, default=1e7, help="faces times probes, a row")
+    parser.add_argument("--budget", type=float, default=5e6, help="faces times probes, a row")
+    parser.add_argument("--probes", type=int, default=400, help="the most in a sample")
     arguments, sets = parser.parse_args(), Sets()
     matcher = get_matcher(arguments.method)
     trials = (sets["crops"], 3), (sets["caltech"], 1), (sets["orl"], 2)
@@ -109,7 +111,8 @@ def main() -> None:
     crowds = map(partial(Crowd, *real_faces(sets, matcher), matcher), arguments.sizes)
     header = "Faces", "`crops` named, %", "`caltech` named, %", "`orl` strangers named, %"
     header += "Reference", "Same answer, %", "Only we name rightly", "Other differences"
-    print_table(header, (row for crowd in crowds for row in rows(crowd, kinds, arguments.budget)))
+    limits = arguments.probes, arguments.budget
+    print_table(header, (row for crowd in crowds for row in rows(crowd, kinds, *limits)))
 
 
 if __name__ == "__main__":

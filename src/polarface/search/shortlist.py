@@ -100,7 +100,9 @@ class ByHammingDistance(Shortlists):
         return self._of(rows.tolist())
 
     def all_rows(self) -> Iterator[int]:
-        yield from nearest(self._gallery.codes, self._code, len(self._gallery)).tolist()
+        codes, few = self._gallery.codes, self._sizes.rescored
+        yield from nearest(codes, self._code, few).tolist()  # mostly enough, and far quicker
+        yield from nearest(codes, self._code, len(codes))[few:].tolist()
 
     def _by_prefix(self, count: int) -> Numbers:
         return nearest(self._gallery.code_prefixes(PREFIX_BYTES), self._code[:PREFIX_BYTES], count)
@@ -115,7 +117,7 @@ class ByHammingDistance(Shortlists):
 
 
 class ByEmbedding(ByHammingDistance):
-    """Chosen by scores from the codes, which are good enough that few templates are read."""
+    """Rescores the faces with the nearest prefixes from their codes, so few templates are read."""
 
     def __init__(
         self, gallery: Gallery, matcher: EmbeddingMatcher[Any], sizes: SearchSizes, probe: object
@@ -147,7 +149,7 @@ class ByEmbedding(ByHammingDistance):
         """Return the first rows, enough to show that many people however many photos one has."""
         most, count = rows[: self._sizes.exhaustive_up_to].tolist(), people
         while count < len(most) and len({each.name for each in self._read(most[:count])}) < people:
-            count += count // 2
+            count += people
         return most[:count]
 
 
