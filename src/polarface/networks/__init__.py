@@ -4,7 +4,8 @@ import os
 import sys
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +20,9 @@ Source = TypeVar("Source")
 Loaded = TypeVar("Loaded")
 
 FITTED = Path(__file__).parents[1] / "fitted"
+
+_MOST_PIXELS_KEPT = 2_000_000
+_idle_pools: list[tuple[ncnn.UnlockedPoolAllocator, int]] = []  # with the most pixels each has run
 
 if sys.platform == "darwin":
     # There ncnn and faiss each bring a copy of OpenMP, and the second to start would abort the
@@ -49,13 +53,12 @@ class Network:
     def run(self, picture: Floats) -> list[Floats]:
         """Return the outputs for one picture of shape (channels, height, width)."""
         picture = np.ascontiguousarray(picture, np.float32)
-        with self._net.create_extractor() as extractor:
+        with _buffers(picture[0].size) as buffers, self._net.create_extractor() as extractor:
+            extractor.set_blob_allocator(buffers)
+            extractor.set_workspace_allocator(buffers)
             # A clone, because ncnn pads each channel and may overwrite its input.
             extractor.input(INPUT, ncnn.Mat(picture).clone())
-            outputs = [extractor.extract(name) for name in self._outputs]
-        if any(status for status, _ in outputs):
-            raise MemoryError(f"No memory is left for a network on {picture.shape} pixels.")
-        return [np.array(output) for _, output in outputs]
+            return [_extracted(extractor, name) for name in self._outputs]
 
 
 def loaded_once(load: Callable[[Source], Loaded]) -> Callable[[Source], Loaded]:
@@ -80,6 +83,27 @@ def fingerprint(*files: str) -> str:
     for file in files:
         checksum = zlib.crc32((FITTED / file).read_bytes(), checksum)
     return f"{checksum:08x}"
+
+
+@contextmanager
+def _buffers(pixels: int) -> Iterator[ncnn.UnlockedPoolAllocator]:
+    """Lend a pool of memory. A network's own would keep the gigabytes of one large search."""
+    try:
+        pool, largest = _idle_pools.pop()
+    except IndexError:
+        pool, largest = ncnn.UnlockedPoolAllocator(), 0
+    if pixels > largest:
+        pool.clear()
+    yield pool
+    if pixels <= _MOST_PIXELS_KEPT:
+        _idle_pools.append((pool, max(pixels, largest)))
+
+
+def _extracted(extractor: ncnn.Extractor, name: str) -> Floats:
+    failed, output = extractor.extract(name)
+    if failed:
+        raise MemoryError("No memory is left to run a network.")
+    return np.array(output)
 
 
 @loaded_once
