@@ -145,15 +145,15 @@ def _routes(inputs: Inputs) -> Costs:
             ("/api/v1/detection/detect", "file"),
             ("/api/v1/recognition/recognize", "file"),
             ("/api/v1/verification/verify", "source_image", "target_image"),
-            ("/api/v1/recognition/faces?subject=newcomer", "file"),
             ("/api/v1/recognition/faces",),
             ("/api/v1/recognition/subjects",),
             ("/api/page/identify", "file"),
             ("/api/page/people",),
         ):
             work = "`POST {}`, 1.2 MP" if fields else "`GET {}`, 100 people"
-            cost = call_cost(partial(request, route, *fields), 3)
-            yield work.format(route.partition("?")[0]), cost
+            yield work.format(route), call_cost(partial(request, route, *fields), 3)
+        route = "/api/v1/recognition/faces"  # once, because a second time finds it enrolled
+        yield f"`POST {route}`, 1.2 MP", _once(request, f"{route}?subject=newcomer", "file")
 
 
 def _array_calls(inputs: Inputs) -> Costs:
