@@ -28,18 +28,20 @@ from polarface.search.ranking import COHORT_BELOW
 from polarface.workers.threads import Threads
 
 IMPORTANCE = {
-    "lfw": 6,
+    "lfw": 10,
     **dict.fromkeys(("crops", "tilted", "scenes"), 2),
     **dict.fromkeys(("muct", "london", "caltech", "yale", "orl", "crops-32", "rendered"), 0.5),
     **dict.fromkeys(("night", "mask", "wired-glass", "stretched"), 0.75),
-    **{f"{kind}-both": 1 for kind in SHARED_PATTERNS},
+    **{f"{kind}-both": 1.5 for kind in SHARED_PATTERNS},
     **{f"muct-{kind}": 0.25 for kind in STUDIO_ALTERATIONS},
 }
 """What a missed probe of each set counts for. `webcam` is too small to split, and is left out."""
 MOST_PROBES = 560
 OTHER_PROBES = 20
 """Strangers also meet this many probes as enrolled photos, which share their light."""
-SAFETY = 0.6
+SAFETY = 0.7
+HEADROOM = 0.012
+"""Added to the threshold, since other people's strangers score higher than those fitted to."""
 STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
 MATCHER = FusedMatcher()
@@ -150,6 +152,7 @@ def fit(found: list[Search]) -> dict[str, float]:
     scores = others @ np.append(1, factors)
     names = [*_term_names(), "threshold"]
     fitted = dict(zip(names, factors, strict=True)) | _slopes(scores, numbers)
+    fitted["threshold"] += HEADROOM
     return {name: round(float(value), 3) for name, value in fitted.items()}
 
 
