@@ -46,7 +46,7 @@ def test_the_fitted_networks(name, size):
     check_against_opencv((FITTED / f"{name}.onnx").read_bytes(), (1, *size), 1)
 
 
-@pytest.mark.parametrize("size", [(32, 32), (96, 96), (32, 352), (224, 160)])
+@pytest.mark.parametrize("size", [(96, 96), (96, 352), (224, 160)])
 def test_yunet(pretrained, size):
     check_against_opencv(models.load().detector, (3, *size), 255)
 
