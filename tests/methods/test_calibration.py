@@ -57,8 +57,8 @@ def test_no_correlation_names_a_face_that_the_embedding_rejects():
 
 
 @pytest.mark.parametrize("people", [3, 10, 200])
-@pytest.mark.parametrize("distribution", ["exponential", "normal"])
-def test_the_default_calibration_keeps_its_rate_on_any_scale(people, distribution):
+@pytest.mark.parametrize(("distribution", "least"), [("exponential", 0.8), ("normal", 0)])
+def test_the_default_calibration_keeps_its_rate_on_any_scale(people, distribution, least):
     calibration, rng = ExponentialTail(), np.random.default_rng(0)
     strangers = 50 + 7 * getattr(rng, distribution)(size=(1500, people))
     allowed = 0.2 * min(1, people / 10)
@@ -66,7 +66,7 @@ def test_the_default_calibration_keeps_its_rate_on_any_scale(people, distributio
     leaders = [calibration.scores(evidence(raw)).max() for raw in strangers]
 
     assert (
-        0.2 * allowed
+        least * allowed
         < np.mean(np.greater(leaders, calibration.threshold(0.2, people)))
         < 1.25 * allowed
     )

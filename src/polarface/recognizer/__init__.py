@@ -63,7 +63,7 @@ class Recognizer(GalleryManager):
         self, photo: Source, *, cropped: bool = False, min_face: float | None = None
     ) -> list[Face]:
         """Return `polarface.detect` of one photo, by this Recognizer's method."""
-        return detect(photo, cropped=cropped, min_face=min_face, method=self._method)
+        return detect(photo, cropped=cropped, min_face=min_face, method=self.searcher().matcher)
 
     def identify(
         self,

@@ -9,8 +9,8 @@ from typing import BinaryIO
 from PIL import Image, UnidentifiedImageError
 
 from polarface.errors import PhotoError
-from polarface.overrides import Override
 from polarface.sources.guard import open_file
+from polarface.sources.overrides import Override
 from polarface.sources.placeholders import has_placeholder
 
 MAX_PIXELS = 256_000_000

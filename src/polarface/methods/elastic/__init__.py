@@ -26,7 +26,6 @@ from polarface.methods.elastic.templates import (
 )
 from polarface.methods.matcher import StagedMatcher, Templates
 from polarface.networks import fingerprint
-from polarface.workers.blas import one_blas_thread
 
 _TEXTURE_CHANCE, _SHAPE_CHANCE = 1.2, 0.25
 """How well a block fits the nearest of the cohort."""
@@ -77,12 +76,10 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     def screen(self, probe: Features, templates: Templates) -> Floats:
         """Return the similarity in shape, from 0 to 1."""
-        with one_blas_thread:
-            return SHAPE.similarity(_shape_cosines(probe, templates))
+        return SHAPE.similarity(_shape_cosines(probe, templates))
 
     def compare(self, probes: Sequence[Features], templates: Templates) -> Floats:
-        with one_blas_thread:
-            return np.stack([self._evidence(probe, templates) for probe in probes])
+        return np.stack([self._evidence(probe, templates) for probe in probes])
 
     def variants(self, face: Face, probe: Features, like: Framing | None) -> list[Features]:
         aligned, yaw = face.aligned, face.pose.yaw

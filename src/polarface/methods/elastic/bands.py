@@ -8,6 +8,9 @@ from numpy.lib.stride_tricks import as_strided
 
 from polarface.arrays import Floats
 
+_LARGEST_PRODUCT = 2**18
+"""For more multiplications OpenBLAS wakes threads, which then spin on other photos' cores."""
+
 
 @dataclass(frozen=True)
 class Band:
@@ -38,15 +41,13 @@ class Band:
     def cosines(self, probe: Floats, faces: Floats) -> Floats:
         """Return the cosines (blocks, shifts, faces) of a probe's maps with faces in `blocks`."""
         blocks, lengths = self._shifted(probe, shifts=2 * self.reach + 1)
-        cosines = blocks @ faces.transpose(1, 2, 0)
+        cosines = _product(blocks, faces.transpose(1, 2, 0))
         cosines /= lengths[..., None]
         return cosines
 
     def fits(self, cosines: Floats) -> Floats:
         """Return (blocks, faces): the cosine, averaged with its neighbours', at its best shift."""
-        blocks, shifts, faces = cosines.shape
-        coupled = cosines.reshape(blocks, -1).T @ self._neighbours.T  # with the shifts outermost
-        return coupled.reshape(shifts, faces, blocks).max(axis=0, initial=0).T
+        return self.smoothed(cosines.transpose(1, 0, 2)).max(axis=0, initial=0)
 
     def similarity(
         self, cosines: Floats, shared: Floats | None = None, chance: float = 0
@@ -63,8 +64,8 @@ class Band:
         return np.sqrt(squares.mean(axis=0))
 
     def smoothed(self, values: Floats) -> Floats:
-        """Return values (blocks, faces) averaged with their neighbours', as fits are."""
-        return self._neighbours @ values
+        """Return values (..., blocks, faces), each averaged with its neighbours'."""
+        return _product(self._neighbours, values)
 
     @cached_property
     def _neighbours(self) -> Floats:
@@ -101,3 +102,11 @@ def against_chance(cosines: Floats) -> Floats:
     """
     power = np.einsum("bsf,bsf->bf", cosines, cosines) / cosines.shape[1]
     return cosines / np.sqrt((power + power.mean(axis=0)) / 2 + 1e-6)[:, None]
+
+
+def _product(a: Floats, b: Floats) -> Floats:
+    """Return ``a @ b``, a few columns at a time so that it stays on this thread."""
+    step = max(_LARGEST_PRODUCT // (a.shape[-2] * a.shape[-1]), 1)
+    if b.shape[-1] <= step:
+        return a @ b
+    return np.concatenate([a @ b[..., at : at + step] for at in range(0, b.shape[-1], step)], -1)
