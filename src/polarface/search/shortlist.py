@@ -13,7 +13,7 @@ from polarface.gallery.snapshot import Entry
 from polarface.methods.calibration import RIVALS
 from polarface.methods.matcher import PREFIX_BYTES, EmbeddingMatcher, StagedMatcher
 from polarface.search.memory import Gallery
-from polarface.search.ranking import StagedShortlist, templates_of
+from polarface.search.ranking import COHORT_BELOW, StagedShortlist, templates_of
 
 _FAISS_FROM = 20_000
 """A scan of fewer codes takes less than importing faiss."""
@@ -28,8 +28,11 @@ class SearchSizes:
     first_shortlist: int = 40
     rerank_share: float = 0.01
     """Without an embedding, reranking screens the templates of this share of the faces."""
-    rescored: int = 4000
+    rescored: int = 3000
     """With an embedding, this many faces are scored from their whole codes."""
+    first_people: int = COHORT_BELOW
+    rerank_people: int = 80
+    """The people who score best there are shortlisted."""
     finalists: int = 12
     rerank_finalists: int = 40
     rerank_all_up_to: int = 100_000
@@ -131,10 +134,10 @@ class ByEmbedding(ByHammingDistance):
         self._rivals = list(dict(zip(names, closest, strict=True)).values())  # each one's closest
 
     def first(self) -> StagedShortlist:
-        return self._with_rivals(self._sizes.first_shortlist)
+        return self._with_rivals(self._sizes.first_people)
 
     def wide(self) -> StagedShortlist:
-        return self._with_rivals(2 * self._sizes.first_shortlist)
+        return self._with_rivals(self._sizes.rerank_people)
 
     def all_rows(self) -> Iterator[int]:
         yield from self._by_screening.tolist()
