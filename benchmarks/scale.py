@@ -5,7 +5,6 @@ folder, and are kept for the next run.
 """
 
 import argparse
-import secrets
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
@@ -17,11 +16,11 @@ from crowd import Crowd, on_disk, real_faces
 from harness import print_table
 from samples import samples
 from sets import Sets
+from threadpoolctl import threadpool_limits
 from timing import POLARFACE, Cost, call_cost, command_cost, seconds_of
 
 from polarface import Recognizer
 from polarface.gallery.store import Store
-from polarface.imaging.rendering import render_photo
 from polarface.methods.registry import get_matcher
 from polarface.recognizer.identification import Searcher
 
@@ -33,12 +32,16 @@ GROWTH_HEADER = "Faces", "`identify` of a stranger, cold", "One more photo", "Re
 def search_rows(size: int = MILLION) -> Iterator[list[object]]:
     """Time the way from a described face to its name, beside a flat search of 128 floats a face.
 
-    The first search for a face may have to fetch its shortlist's templates from the disk.
+    faiss gets the better of all threads and one. The first search for a face may have to fetch
+    its shortlist's templates from the disk.
     """
     flat = faiss.IndexFlatL2(128)
     flat.add(np.random.default_rng(0).random((size, 128), np.float32))
-    theirs = call_cost(partial(flat.search, flat.reconstruct(0)[None], 3), 31)
-    del flat
+    scan = partial(flat.search, flat.reconstruct(0)[None], 3)
+    theirs = call_cost(scan, 31)
+    with threadpool_limits(1):
+        theirs = min(theirs, call_cost(scan, 31))
+    del flat, scan
     sets, searcher = Sets(), Searcher(Store(_gallery(size)), get_matcher(None))
     for kind, name, step in ("clear", "caltech", 3), ("dark", "crops", 21), ("stranger", "orl", 6):
         searches = [
@@ -55,13 +58,13 @@ def search_rows(size: int = MILLION) -> Iterator[list[object]]:
 
 
 def growth_rows(largest: int = MILLION) -> Iterator[list[object]]:
-    stranger = Sets()["orl"].probes[0].path
+    sets = Sets()
+    stranger = sets["orl"].probes[0].path
     for size in 38, 1000, largest // 10, largest:
         gallery = _gallery(size)
         cold = command_cost(POLARFACE, "identify", gallery, stranger, repeats=5)
         with Recognizer(gallery) as recognizer:
-            # The galleries outlive this run, so the names are ones that they cannot hold yet.
-            photos = {secrets.token_hex(): render_photo(number) for number in range(9)}
+            photos = {f"new-{shot.person}": shot.path for shot in sets["london"].gallery[:9]}
             added = [seconds_of(partial(recognizer.enroll, p, name)) for name, p in photos.items()]
             removed = [seconds_of(partial(recognizer.remove, name)) for name in photos]
         yield [f"{size:,}", cold, Cost(median(added)), Cost(median(removed))]

@@ -59,19 +59,19 @@ def test_the_nearest_rivals_by_cosine_are_compared(fused, photos):
     assert rivals == pytest.approx(np.sort(cosines)[-RIVALS - 1 : -1], abs=0.005)
 
 
-def test_a_vast_gallery_reranks_only_a_face_within_reach(fused, monkeypatch):
+def test_a_vast_gallery_reranks_only_a_face_that_stands_out(fused, monkeypatch):
     reranked = []
     monkeypatch.setattr(
         fused.matcher, "variants", lambda face, probe, like: reranked.append(probe) or [probe]
     )
-    gallery = fused.gallery(PEOPLE)
-    usual = open_index(gallery, fused.matcher)
-    vast = open_index(gallery, fused.matcher, SearchSizes(rerank_all_up_to=PEOPLE - 1))
-    score = fused.search(usual, 9000, rerank=False).score
-    rates = 10.0 ** -np.arange(0.1, 12, 0.5)
-    gaps = np.array([fused.matcher.calibration.threshold(rate, PEOPLE) - score for rate in rates])
-    near, far = rates[gaps < fused.matcher.rerank_reach][-1], rates[-1]
-    for index, rate, expected in (usual, far, 1), (vast, near, 1), (vast, far, 0):
+
+    def count(sizes, people, **options):
         reranked.clear()
-        fused.search(index, 9000, false_accept=rate)
-        assert len(reranked) == expected
+        index = open_index(fused.gallery(PEOPLE), fused.matcher, sizes)
+        assert not any(fused.search(index, person, **options).name for person in people)
+        return len(reranked)
+
+    vast, strangers = SearchSizes(rerank_all_up_to=PEOPLE - 1), range(9000, 9020)
+    assert count(SearchSizes(), strangers) == len(strangers)
+    assert count(vast, strangers) < len(strangers)
+    assert count(vast, range(5), false_accept=1e-99) == 5

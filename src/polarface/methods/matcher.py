@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from math import inf
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
@@ -62,8 +61,8 @@ class StagedMatcher(Matcher[Description]):
     """Changes whenever `template` or `code` would give other bytes."""
     template_type: np.dtype[np.void]
     code_bytes: int
-    rerank_reach = inf
-    """A first score that is further below the threshold hardly ever passes it after reranking."""
+    chance_lead = 0.0
+    """Most strangers' first scores lead their rivals' by less, and hardly any enrolled face's."""
 
     @abstractmethod
     def code(self, description: Description) -> NDArray[np.uint8]:

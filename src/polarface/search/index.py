@@ -5,6 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from itertools import islice
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from polarface.detection.face import Face
 from polarface.errors import UsageError
 from polarface.gallery.snapshot import Entry
-from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, RIVALS
 from polarface.methods.matcher import Matcher, StagedMatcher, Templates
 from polarface.search.memory import Gallery
 from polarface.search.ranking import Comparisons, Shortlist, StagedShortlist
@@ -145,9 +146,8 @@ class StagedIndex(Index):
         shortlists = self._everyone or shortlists_for(probe, self.gallery, self.matcher, sizes)
         shortlist = shortlists.first()
         finalists = list(shortlist.rank(shortlist.compare_finalists(probe, sizes.finalists)))
-        leader = finalists[0]
-        if threshold is not None and self._is_open(leader.candidate.score, threshold):
-            framing = shortlist.entry(leader.row).framing
+        if threshold is not None and self._is_open(finalists, threshold):
+            framing = shortlist.entry(finalists[0].row).framing
             probe, *others = self.matcher.variants(face, probe, framing)
             shortlist = shortlists.wide()
             comparisons = [
@@ -162,10 +162,11 @@ class StagedIndex(Index):
             ceiling = min(ceiling, match.candidate.score)
             yield match._replace(candidate=match.candidate._replace(score=ceiling))
 
-    def _is_open(self, score: float, threshold: float) -> bool:
-        """Return whether reranking may change the answer that a first score gives."""
-        is_vast = len(self.gallery) > self._sizes.rerank_all_up_to
-        if is_vast and score < threshold - self.matcher.rerank_reach:
+    def _is_open(self, finalists: list[Match], threshold: float) -> bool:
+        """Return whether reranking may change the answer that the first scores give."""
+        score, *rivals = (match.candidate.score for match in finalists[: RIVALS + 1])
+        by_chance = rivals and score - fmean(rivals) < self.matcher.chance_lead
+        if by_chance and score < threshold and len(self.gallery) > self._sizes.rerank_all_up_to:
             return False
         return self.matcher.calibration.needs_reranking(score, threshold)
 

@@ -57,7 +57,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         ]
     )
     code_bytes = CODE.itemsize
-    rerank_reach = 0.1
+    chance_lead = 0.05
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
