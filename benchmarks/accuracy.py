@@ -14,8 +14,9 @@ from peer_embeddings import PEERS, embeddings
 from samples import index_of, samples, verdicts
 from sets import REPORTED_SEED, Sets, Trial
 
-from polarface import Matcher
+from polarface import AlignedFace, Matcher
 from polarface.methods.registry import get_matcher
+from polarface.search.memory import Member
 
 GALLERY_PEOPLE = 100
 
@@ -75,6 +76,19 @@ def _polarface(trial: Trial, matcher: Matcher, strangers: bool) -> Outcome:
     )
 
 
+def named_from_format_1(trial: Trial) -> NDArray[np.bool_]:
+    """Enrol what format 1 kept: the built-in detector's grey crop. Judge the held-out probes."""
+    fused, named = get_matcher("fused"), []
+    for each in galleries(trial):
+        found = samples(each.gallery, each._replace(middle=False), get_matcher("elastic"))
+        crops = [(s, AlignedFace.from_crop(s.face.aligned.crop)) for s in found if s.member]
+        index = index_of((s._replace(member=Member.of("", x, fused)) for s, x in crops), fused)
+        probes = samples(each.among(each.held_out).probes, each, fused)
+        answers = verdicts([(index, probe) for probe in probes])
+        named += [answer.name == s.person for answer, s in zip(answers, probes, strict=True)]
+    return np.array(named)
+
+
 def run_peer(peer: str, name: str, trial: Trial) -> Outcome:
     return Outcome.joined(_peer(peer, name, each) for each in galleries(trial))
 
@@ -118,6 +132,10 @@ def main() -> None:
     ours = "named", "strangers"
     header = "Set", "Probes", "polarface", *ours, "Without the models", *ours, *peers
     print_table(header, (row(name, sets[name], peers) for name in arguments.sets))
+    if "lfw" in arguments.sets:
+        print(
+            f"`lfw` from a gallery of format 1: {percent(named_from_format_1(sets['lfw']))} named"
+        )
 
 
 if __name__ == "__main__":
