@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
     @property
     def named_at_1_percent(self) -> NDArray[np.bool_]:
         """Which held-out probes are named at the threshold that names 1% of these strangers."""
-        threshold = np.sort(self.strangers)[-(len(self.strangers) // 100) - 1]
+        threshold = np.sort([-np.inf, *self.strangers])[-(len(self.strangers) // 100) - 1]
         return (self.first & (self.scores > threshold))[self.held_out]
 
 

@@ -40,7 +40,7 @@ MOST_PROBES = 560
 OTHER_PROBES = 20
 """Strangers also meet this many probes as enrolled photos, which share their light."""
 SAFETY = 0.7
-HEADROOM = 0.012
+HEADROOM = 0.006
 """Added to the threshold, since other people's strangers score higher than those fitted to."""
 STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
@@ -147,10 +147,13 @@ def fit(found: list[Search]) -> dict[str, float]:
         value = excess @ excess + probe_weights @ missed + decay @ scaled
         return value, gradient[1:] / scale + 2 * decay
 
-    start = np.append(np.zeros(len(scale) - 1), 0.6) * scale
-    factors = minimize(loss, start, jac=True, method="L-BFGS-B").x / scale
-    scores = others @ np.append(1, factors)
+    # The loss has several minima. A better correlation may never lower a score.
     names = [*_term_names(), "threshold"]
+    bounds = [(0 if "correlation" in name else None, None) for name in names]
+    starts = ([*(rivals * (name == "rivals") for name in names[:-1]), 0.6] for rivals in (0, -1, -2))
+    fits = [minimize(loss, np.multiply(start, scale), jac=True, bounds=bounds) for start in starts]
+    factors = min(fits, key=lambda each: each.fun).x / scale
+    scores = others @ np.append(1, factors)
     fitted = dict(zip(names, factors, strict=True)) | _slopes(scores, numbers)
     fitted["threshold"] += HEADROOM
     return {name: round(float(value), 3) for name, value in fitted.items()}

@@ -20,7 +20,7 @@ from polarface.search.ranking import Comparisons, Shortlist, StagedShortlist
 from polarface.search.results import Match, Verdict
 from polarface.search.shortlist import SearchSizes, Shortlists, WholeGallery, shortlists_for
 
-_DOUBTFUL_RATE_FACTOR = 0.01
+_DOUBTFUL_RATE_FACTOR = 0.1
 """A detection that may be no face is held to this share of the false-accept rate."""
 _BATCH = 256
 

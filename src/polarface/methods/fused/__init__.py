@@ -1,7 +1,7 @@
 """The default method: SFace's embedding and the elastic correlation, weighed together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -100,6 +100,11 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     def variants(
         self, face: Face, probe: FusedFeatures, like: Framing | None
     ) -> list[FusedFeatures]:
+        if probe.elastic.light.std() > _MILD_SIDE_LIGHT:  # a second view, with lighter shadows
+            mirrored = face.aligned.mirrored()
+            other = sface.embed(replace(mirrored, grey=np.sqrt(mirrored.grey)))
+            both = probe.embedding + other / np.linalg.norm(other)
+            probe = probe._replace(embedding=both / np.linalg.norm(both))
         poses = self.elastic.variants(face, probe.elastic, like)
         return [probe._replace(elastic=features) for features in poses]
 
