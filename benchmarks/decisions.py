@@ -35,6 +35,8 @@ class Case(NamedTuple):
     people: int
     photos: int = 1
     rate: float = DEFAULT_FALSE_ACCEPT
+    crowd: Trial | None = None
+    """People from another set, who are enrolled as well."""
 
 
 def strangers_named(case: Case, matcher: Matcher, searches: int) -> NDArray[np.bool_]:
@@ -46,11 +48,12 @@ def strangers_named(case: Case, matcher: Matcher, searches: int) -> NDArray[np.b
     for each in faces:
         if each.member:
             by_person.setdefault(each.person, []).append(each)
+    crowd = samples(case.crowd.gallery, case.crowd, matcher) if case.crowd else []
     planned = []
     while len(planned) < searches:
         chosen = rng.sample(sorted(by_person), min(case.people, len(by_person) - 1))
         photos = (rng.sample(by_person[name], len(by_person[name])) for name in chosen)
-        index = index_of((each for some in photos for each in some[: case.photos]), matcher)
+        index = index_of(crowd + [each for some in photos for each in some[: case.photos]], matcher)
         others = [each for each in faces if each.person not in set(chosen)]
         count = min(len(others), max(10, case.people // 4))
         planned += [(index, probe) for probe in rng.sample(others, count)]
@@ -59,6 +62,7 @@ def strangers_named(case: Case, matcher: Matcher, searches: int) -> NDArray[np.b
 
 def cases(sets: Sets) -> Iterator[Case]:
     strangers = Trial(sets.strangers(), [], cropped=True)
+    crowd = strangers._replace(gallery=strangers.gallery[:88])
     for people in 1, 10, 100, 1000:
         yield Case("`strangers`", strangers, people)
     for rate in 0.001, 0.05:
@@ -77,7 +81,9 @@ def cases(sets: Sets) -> Iterator[Case]:
             trial = trial.among(trial.held_out)
         yield Case(f"`{name}`", trial, 1)
         yield Case(f"`{name}`", trial, min(10, len(trial.people) - 1))
-        if name in ("webcam-all", "orl", "crops"):
+        if name in ("caltech", "orl", "crops", "rendered", "muct-mask"):
+            yield Case(f"`{name}`, among 88 `strangers`", trial, 10, crowd=crowd)
+        if name in ("webcam-all", "yale", "orl", "crops"):
             yield Case(f"`{name}`", trial, min(10, len(trial.people) - 1), photos=8)
 
 

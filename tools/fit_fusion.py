@@ -13,6 +13,7 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
+from alterations import ALTERATIONS
 from numpy.random import Generator
 from numpy.typing import NDArray
 from samples import Sample, samples
@@ -28,8 +29,9 @@ from polarface.search.ranking import COHORT_BELOW
 from polarface.workers.threads import Threads
 
 IMPORTANCE = {
-    "lfw": 10,
-    **dict.fromkeys(("crops", "tilted", "scenes"), 2),
+    "lfw": 14,
+    "tilted": 5,
+    **dict.fromkeys(("crops", "scenes"), 2),
     **dict.fromkeys(("muct", "london", "caltech", "yale", "orl", "crops-32", "rendered"), 0.5),
     **dict.fromkeys(("night", "mask", "wired-glass", "stretched"), 0.75),
     **{f"{kind}-both": 1.5 for kind in SHARED_PATTERNS},
@@ -39,25 +41,29 @@ IMPORTANCE = {
 MOST_PROBES = 560
 OTHER_PROBES = 20
 """Strangers also meet this many probes as enrolled photos, which share their light."""
-SAFETY = 0.7
+CROWD = 50
+"""Strangers also meet a few people of their own set among this many of another."""
+SAFETY = 0.8
 HEADROOM = 0.006
 """Added to the threshold, since other people's strangers score higher than those fitted to."""
 STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
+LEAST_WEIGHTS = {"correlation": 0, "strong correlation": 0, "rivals below usual": -1.8}
+"""A better correlation never lowers a score, and distant rivals raise it only so far."""
 MATCHER = FusedMatcher()
 
 
 class Search(NamedTuple):
     """The faces that might lead one search."""
 
-    group: tuple[str, int, bool]
-    """The set, the gallery's size, and whether it holds other probes."""
+    group: tuple[str, int, str]
+    """The set, and the gallery's size and kind."""
     known: bool
     cosines: NDArray[np.float32]
     terms: NDArray[np.float32]
 
 
-def searches(name: str, sets: Sets) -> list[Search]:
+def searches(name: str, sets: Sets, crowd: list[Sample]) -> list[Search]:
     trial = sets[name]
     gallery, probes = trial.among(trial.fitted)[:2]
     probes = probes[:: -(-len(probes) // MOST_PROBES)]
@@ -69,7 +75,7 @@ def searches(name: str, sets: Sets) -> list[Search]:
         own = [each for each in enrolled if each.person == probe.person]
         others = _one_each(enrolled, probe, FITTED_PEOPLE - 1, rng)
         alike = _one_each(probed, probe, OTHER_PROBES, rng)
-        return list(_galleries(name, probe, own, others, alike, rng))
+        return list(_galleries(name, probe, own, others, alike, crowd, rng))
 
     with Threads(None, len(probed)) as threads:
         return [each for some in threads.map(of_probe, range(len(probed))) for each in some]
@@ -88,10 +94,11 @@ def _galleries(
     own: list[Sample],
     others: list[Sample],
     alike: list[Sample],
+    crowd: list[Sample],
     rng: Generator,
 ) -> Iterator[Search]:
     """Compare the probe with everyone once, as reranking would, and draw galleries from that."""
-    faces = own + others + alike
+    faces = own + others + alike + crowd
     templates = np.frombuffer(
         b"".join(each.member.template for each in faces), MATCHER.template_type
     )
@@ -102,21 +109,27 @@ def _galleries(
     raw = MATCHER.compare(variants, np.concatenate([templates, cohort]))
     raw = raw[raw[..., 0].argmax(axis=0), np.arange(raw.shape[1])]
 
-    def search(rows: NDArray[np.intp], known: bool, of_probes: bool) -> Search:
-        size = len(rows)
+    first, middle, last = np.cumsum([len(own), len(others), len(alike)])
+
+    def search(rows: NDArray[np.intp], known: bool, kind: str) -> Search:
+        """Return the search of these faces. Of a crowd, none is near enough to lead."""
+        everyone = np.r_[rows, last : len(faces)] if kind == "crowd" else rows
+        size = len(everyone)
         made_up = raw[len(faces) :][: RIVALS * (size < COHORT_BELOW)]
-        added = terms(Evidence(raw[rows], np.arange(size), np.ones(size), made_up, size))
+        added = terms(Evidence(raw[everyone], np.arange(size), np.ones(size), made_up, size))
         leaders = [0] if known else np.unique(raw[rows][:, [0, COSINE]].argmax(axis=0))
         chosen = np.stack(list(added.values()), axis=1)[leaders]
-        return Search((name, size, of_probes), known, raw[rows, COSINE][leaders], chosen)
+        return Search((name, size, kind), known, raw[rows, COSINE][leaders], chosen)
 
-    first, last = len(own), len(own) + len(others)
-    for pool, of_probes in (np.arange(first, last), False), (np.arange(last, len(faces)), True):
+    enrolled, probes = np.arange(first, middle), np.arange(middle, last)
+    for kind, pool in ("enrolled", enrolled), ("probes", probes):
         for size, draws in {1: 20, 3: 6, 10: 3, len(pool): 1}.items():
-            for rows in _draws(pool, size, draws, rng):
-                yield search(rows, False, of_probes)
+            yield from (search(rows, False, kind) for rows in _draws(pool, size, draws, rng))
+    if crowd:
+        few = _draws(np.r_[enrolled, probes], 6, 3, rng)
+        yield from (search(rows, False, "crowd") for rows in few)
     for size in (0, min(9, len(others)), len(others)) if own else ():
-        yield search(np.arange(size + 1), True, False)
+        yield search(np.arange(size + 1), True, "enrolled")
 
 
 def _draws(pool: NDArray[np.intp], size: int, most: int, rng: Generator) -> NDArray[np.intp]:
@@ -147,10 +160,16 @@ def fit(found: list[Search]) -> dict[str, float]:
         value = excess @ excess + probe_weights @ missed + decay @ scaled
         return value, gradient[1:] / scale + 2 * decay
 
-    # The loss has several minima. A better correlation may never lower a score.
+    # The loss has several minima.
     names = [*_term_names(), "threshold"]
-    bounds = [(0 if "correlation" in name else None, None) for name in names]
-    starts = ([*(rivals * (name == "rivals") for name in names[:-1]), 0.6] for rivals in (0, -1, -2))
+    bounds = [
+        (LEAST_WEIGHTS.get(name, -np.inf) * unit, None)
+        for name, unit in zip(names, scale, strict=True)
+    ]
+    starts = (
+        [*(rivals * name.startswith("rivals") for name in names[:-1]), 0.6]
+        for rivals in (0, -1, -2)
+    )
     fits = [minimize(loss, np.multiply(start, scale), jac=True, bounds=bounds) for start in starts]
     factors = min(fits, key=lambda each: each.fun).x / scale
     scores = others @ np.append(1, factors)
@@ -189,9 +208,17 @@ def _slopes(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> dict[str, 
     return {"tenfold rate": fall, "tenth of the rate": rise}
 
 
+def all_searches(sets: Sets) -> Iterator[Search]:
+    lfw = sets["lfw"].among(sets["lfw"].fitted)
+    crowd = [each for each in samples(lfw.gallery[:CROWD], lfw, MATCHER) if each.member]
+    for name in IMPORTANCE:
+        # Altered `caltech` has 21 fitted pairs, of which one look-alike would set the whole fit.
+        alone = name == "lfw" or name.removesuffix("-both") in ALTERATIONS
+        yield from searches(name, sets, [] if alone else crowd)
+
+
 def main() -> None:
-    sets = Sets()
-    weights = fit([each for name in IMPORTANCE for each in searches(name, sets)])
+    weights = fit(list(all_searches(Sets())))
     (FITTED / "fusion.json").write_text(json.dumps(weights, indent=2) + "\n")
     print(weights)
 

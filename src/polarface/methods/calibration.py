@@ -6,7 +6,7 @@ from math import log10, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from polarface.arrays import Floats, Numbers
 
@@ -36,7 +36,7 @@ class Evidence(NamedTuple):
         np.maximum.at(best, self.people, values)
         return best
 
-    def nearest_rivals(self, values: NDArray[Any], made_up: ArrayLike = ()) -> NDArray[Any]:
+    def nearest_rivals(self, values: NDArray[Any], made_up: NDArray[Any]) -> NDArray[Any]:
         """Return the values of the leader's nearest rivals, up to `RIVALS` of them.
 
         Among strangers, the leader's margin over those hardly depends on how many there are, or on

@@ -8,9 +8,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from polarface.arrays import Floats
+from polarface.arrays import Floats, Numbers
 from polarface.methods.calibration import (
     DEFAULT_FALSE_ACCEPT,
+    RIVALS,
     Calibration,
     Evidence,
 )
@@ -29,40 +30,50 @@ FITTED_PEOPLE = 100
 _STRANGERS = NormalDist(0.07, 0.085)
 """The cosine of two strangers in everyday photos."""
 _STRONG_CORRELATION, _HIGHEST_CORRELATION = 0.07, 0.25
+_PRIOR_RIVALS = 3
 _AGREEING_COSINES = 0.2, 0.45
 
 
 def terms(evidence: Evidence) -> dict[str, Floats]:
     """Return what is added to each face's cosine, before its weight."""
-    raw, people = evidence.raw, evidence.gallery_people
-    rivals = evidence.nearest_rivals(raw[:, COSINE])
+    raw = evidence.raw
+    rivals = raw[_nearest_rivals(evidence)]
     # Rivals show how alike strangers are in this light; the fewer, the more rests on the pair.
-    few = 3 / (len(rivals) + 3)
-    excess = rivals.mean() - _usual_rivals(people, len(rivals)) if len(rivals) else 0
+    few = _PRIOR_RIVALS / (len(rivals) + _PRIOR_RIVALS)
+    among_rivals = rivals.sum(axis=0) / (len(rivals) + _PRIOR_RIVALS)
+    excess = among_rivals[COSINE] - (1 - few) * _usual_rivals(evidence.gallery_people, len(rivals))
+    # Strangers are more alike in grey, which rivals in colour cannot show.
+    greyness = np.maximum(raw[:, SHARED_GREYNESS] - among_rivals[SHARED_GREYNESS], 0)
     correlation = ElasticCalibration().margins(evidence) * raw[:, LIGHT_WEIGHT]
     correlation = correlation.clip(0, _HIGHEST_CORRELATION)
     # A pattern that the occlusion network missed correlates strongly, but leaves the cosine low.
     agreement = np.interp(raw[:, COSINE], _AGREEING_COSINES, (0, 1))
     return {
-        "rivals": np.full(len(raw), (1 - few) * excess),
+        "rivals above usual": np.full(len(raw), max(excess, 0)),
+        "rivals below usual": np.full(len(raw), min(excess, 0)),
         "few rivals": np.full(len(raw), few),
         "correlation": (1 - few) * correlation,
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
         "different light": raw[:, LIGHT_WEIGHT] - 1,
         "shared side light": raw[:, SHARED_SIDE_LIGHT],
         "shared occlusion": raw[:, SHARED_OCCLUSION],
-        "shared greyness": raw[:, SHARED_GREYNESS],
-        "correlation, both grey": (1 - few) * correlation * raw[:, SHARED_GREYNESS],
         "shared degradation": raw[:, SHARED_DEGRADATION],
-        "shared degradation, few rivals": few * raw[:, SHARED_DEGRADATION],
+        "greyness beyond the rivals'": greyness,
     }
+
+
+def _nearest_rivals(evidence: Evidence) -> Numbers:
+    """Return the nearest face of each of the people who follow the leader by cosine."""
+    order = np.argsort(-evidence.raw[:, COSINE])
+    firsts = np.sort(np.unique(evidence.people[order], return_index=True)[1])
+    return order[firsts[1 : RIVALS + 1]]
 
 
 @cache
 def _usual_rivals(people: int, count: int) -> float:
     """Return the mean cosine that the `count` people after the leader have in everyday photos."""
     shares = ((rank - 0.375) / (people + 0.25) for rank in range(2, count + 2))  # Blom's scores
-    return float(np.mean([_STRANGERS.inv_cdf(1 - share) for share in shares]))
+    return sum(_STRANGERS.inv_cdf(1 - share) for share in shares) / max(count, 1)
 
 
 @cache
