@@ -48,8 +48,14 @@ HEADROOM = 0.006
 """Added to the threshold, since other people's strangers score higher than those fitted to."""
 STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
-LEAST_WEIGHTS = {"correlation": 0, "strong correlation": 0, "rivals below usual": -1.8}
-"""A better correlation never lowers a score, and distant rivals raise it only so far."""
+LEAST_WEIGHTS = {
+    "correlation, in grey": 0,
+    "strong correlation": 0,
+    "rivals above usual": -1.3,
+    "rivals below usual": -1.8,
+}
+"""A better correlation never lowers a score, and rivals move it only so far: more would fit
+these galleries' sizes and no others."""
 MATCHER = FusedMatcher()
 
 

@@ -52,7 +52,7 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
         "rivals above usual": np.full(len(raw), max(excess, 0)),
         "rivals below usual": np.full(len(raw), min(excess, 0)),
         "few rivals": np.full(len(raw), few),
-        "correlation": (1 - few) * correlation,
+        "correlation, in grey": (1 - few) * correlation * (raw[:, SHARED_GREYNESS] - greyness),
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
         "different light": raw[:, LIGHT_WEIGHT] - 1,
         "shared side light": raw[:, SHARED_SIDE_LIGHT],
