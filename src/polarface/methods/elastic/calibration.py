@@ -16,8 +16,8 @@ SIMILARITY, LIGHT_WEIGHT, SHARED_OCCLUSION = range(3)
 class ElasticCalibration(Calibration):
     """The constants were set on strangers' scores in all the test sets, with reranking."""
 
-    at_default_rate: float = 0.085
-    per_tenfold: float = 0.027
+    at_default_rate: float = 0.088
+    per_tenfold: float = 0.035
     """What the threshold rises by for a rate a tenth as high."""
     per_photo: float = 0.01
     """What a stranger's best similarity gains as a person's photos grow e-fold."""
