@@ -1,6 +1,10 @@
 """Whether a proposed pose holds a face, by the aligner and, if it is at hand, by YuNet."""
 
+from dataclasses import replace
 from typing import NamedTuple
+
+import cv2
+import numpy as np
 
 from polarface.detection import yunet
 from polarface.detection.aligner import align, robust_odds
@@ -52,7 +56,11 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
 
     by_both = DOUBTFUL - 1
     if model is not None and (detector_odds is None or odds >= DOUBTFUL):
-        step, score = yunet.confirm(model, pyramid.aligned(pose, _ALIGNER_UNIT))
+        face = pyramid.aligned(pose, _ALIGNER_UNIT)
+        step, score = yunet.confirm(model, face)
+        if odds >= SURE > _confidence(score, odds):  # noise, wire or print may hide it from YuNet
+            smooth = np.asarray(cv2.medianBlur(face.grey, 5), np.float32)
+            score = max(score, yunet.confirm(model, replace(face, grey=smooth))[1])
         by_both = _confidence(max(score, (score + 3 * first_score) / 4), odds)
         if by_both >= SURE:
             return Detection(pose if aligned else pose.then(step), by_both, aligned, True)
