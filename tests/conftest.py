@@ -13,6 +13,8 @@ from polarface import models
 from polarface.imaging.rendering import render_photo
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+# For the workers of `pytest -n`, which share out the cores themselves.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 if (SHARED / "models").is_dir():
     os.environ.setdefault("POLARFACE_MODELS", str(SHARED / "models"))
 

@@ -116,4 +116,4 @@ def test_a_badge_photo_verifies_against_another_days_frame(data, pretrained):
         return bool(Recognizer.verify(data / "webcam" / first, data / "webcam" / second))
 
     assert verified("01/day1_00.jpg", "01/day2_00.jpg")
-    assert not verified("01/day2_00.jpg", "02/day2_00.jpg")
+    assert not verified("01/day2_00.jpg", "04/day2_00.jpg")

@@ -55,7 +55,7 @@ def test_the_nearest_rivals_by_cosine_are_compared(fused, photos):
     cosines = [fused.description(person).embedding @ probe.embedding for person in range(PEOPLE)]
     shortlist = shortlists_for(probe, gallery, fused.matcher, SearchSizes()).first()
     evidence = shortlist.evidence(shortlist.compare_finalists(probe, 1))
-    rivals = evidence.nearest_rivals(evidence.raw[:, COSINE])
+    rivals = evidence.nearest_rivals(evidence.raw[:, COSINE], np.empty(0))
     assert rivals == pytest.approx(np.sort(cosines)[-RIVALS - 1 : -1], abs=0.005)
 
 
