@@ -79,6 +79,10 @@ class StagedMatcher(Matcher[Description]):
         `like` is the framing of the enrolled face that leads so far.
         """
 
+    def is_distinctive(self, description: Description) -> bool:
+        """Return whether two such faces that fail to match are sure to be two people."""
+        return False
+
     @abstractmethod
     def cohort(self) -> Templates:
         """Return made-up people, who give a face rivals in a small gallery."""

@@ -74,8 +74,8 @@ def group_by_person(faces: Sequence[Probe], matcher: StagedMatcher[Any]) -> list
     return groups
 
 
-def are_several_people(groups: Sequence[Sequence[int]]) -> bool:
+def are_several_people(group_sizes: Sequence[int]) -> bool:
     """Say whether too many faces lie outside the largest group for bad photos to explain it."""
-    total = sum(map(len, groups))
-    others = total - len(groups[0])
+    total = sum(group_sizes)
+    others = total - max(group_sizes)
     return others >= 2 and 3 * others > total

@@ -52,8 +52,8 @@ class Screener:
         for name, own in by_name.items():
             groups = group_by_person([each.face for each in own], self._matcher)
             self._support |= {own[each].position: len(group) for group in groups for each in group}
-            # The built-in method cannot tell several people from one on several days.
-            if self._matcher.pretrained and are_several_people(groups):
+            counts = [self._matcher.is_distinctive(each.face.description) for each in own]
+            if are_several_people([sum(counts[each] for each in group) for group in groups]):
                 self._mixed.add(name)
             elif len(groups) > 1:
                 put_off.add(name)

@@ -24,7 +24,7 @@ from polarface.networks import fingerprint
 
 _CLEAREST_LENGTH = 0.9
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
-_MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT = 0.3, 1.5
+_MILD_SIDE_LIGHT, _HARD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT = 0.3, 0.6, 1.5
 
 
 class FusedFeatures(NamedTuple):
@@ -86,6 +86,9 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     def screen_codes(self, probe: FusedFeatures, codes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
         cosines, shape = compare_codes(probe.embedding, self.elastic.code(probe.elastic), codes)
         return cosines, cosines + self.shape_weight * shape
+
+    def is_distinctive(self, description: FusedFeatures) -> bool:
+        return bool(description.elastic.light.std() < _HARD_SIDE_LIGHT)
 
     def cohort(self) -> Templates:
         return self._cohort
