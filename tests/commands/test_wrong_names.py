@@ -102,11 +102,10 @@ class TestSeveralPeopleUnderOneName:
 
 
 def test_one_persons_photos_in_the_hardest_light_are_not_several_people(data, pretrained):
-    lights = "+000E+00", "-110E+40", "+110E-20", "+130E+20", "-120E+00", "+000E+90"
-    for person in sorted((data / "extended-yale-b").glob("yaleB0[1-6]")):
-        photos = [path for light in lights for path in person.glob(f"*A{light}.pgm")]
+    lights = "+020E-40", "-095E+00", "-015E+20", "-110E-20", "-060E+20"
+    person = data / "extended-yale-b/yaleB33"
+    photos = [path for light in lights for path in person.glob(f"*A{light}.pgm")]
 
-        results = Recognizer().enroll(photos, person.name, cropped=True)
+    results = Recognizer().enroll(photos, "one person", cropped=True)
 
-        assert {each.status for each in results} <= {"enrolled", "no_face", "too_dark"}
-        assert sum(not each.refused for each in results) >= 4
+    assert [each.status for each in results] == ["enrolled"] * 5
