@@ -74,10 +74,8 @@ class Shortlist:
         """Yield each compared person's best face, best first."""
         evidence = self.evidence(comparisons)
         scores = self.matcher.calibration.scores(evidence)
-        order = np.argsort(-scores, kind="stable")
-        firsts = np.sort(np.unique(evidence.people[order], return_index=True)[1])
         places = np.flatnonzero(comparisons.faces < len(self.entries))
-        for best in order[firsts].tolist():
+        for best in evidence.best_faces(scores).tolist():
             place = places[best]
             face = comparisons.faces[place]
             yield Match(

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from polarface.arrays import Floats, Numbers
+from polarface.arrays import Floats
 from polarface.methods.calibration import (
     DEFAULT_FALSE_ACCEPT,
     RIVALS,
@@ -37,7 +37,7 @@ _AGREEING_COSINES = 0.2, 0.45
 def terms(evidence: Evidence) -> dict[str, Floats]:
     """Return what is added to each face's cosine, before its weight."""
     raw = evidence.raw
-    rivals = raw[_nearest_rivals(evidence)]
+    rivals = raw[evidence.best_faces(raw[:, COSINE])[1 : RIVALS + 1]]
     # Rivals show how alike strangers are in this light; the fewer, the more rests on the pair.
     few = _PRIOR_RIVALS / (len(rivals) + _PRIOR_RIVALS)
     among_rivals = rivals.sum(axis=0) / (len(rivals) + _PRIOR_RIVALS)
@@ -60,13 +60,6 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
         "shared degradation": raw[:, SHARED_DEGRADATION],
         "greyness beyond the rivals'": greyness,
     }
-
-
-def _nearest_rivals(evidence: Evidence) -> Numbers:
-    """Return the nearest face of each of the people who follow the leader by cosine."""
-    order = np.argsort(-evidence.raw[:, COSINE])
-    firsts = np.sort(np.unique(evidence.people[order], return_index=True)[1])
-    return order[firsts[1 : RIVALS + 1]]
 
 
 @cache
