@@ -25,7 +25,7 @@ REPORTED_SEED = 1
 SHARED_PATTERNS = "mask", "glasses", "wired-glass", "id-card", "watermark"
 """The alterations that are also tried on both the enrolled photo and the probe."""
 STUDIO_ALTERATIONS = {
-    **{kind: ALTERATIONS[kind] for kind in (*SHARED_PATTERNS, "night")},
+    **{kind: ALTERATIONS[kind] for kind in (*SHARED_PATTERNS, "night", "stretched")},
     "shadow": shadow,
 }
 """Tried on both sides of `muct`: many people, who also share a studio."""

@@ -13,7 +13,6 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
-from alterations import ALTERATIONS
 from numpy.random import Generator
 from numpy.typing import NDArray
 from samples import Sample, samples
@@ -48,14 +47,6 @@ HEADROOM = 0.006
 """Added to the threshold, since other people's strangers score higher than those fitted to."""
 STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.015, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
-LEAST_WEIGHTS = {
-    "correlation, in grey": 0,
-    "strong correlation": 0,
-    "rivals above usual": -1.3,
-    "rivals below usual": -1.8,
-}
-"""A better correlation never lowers a score, and rivals move it only so far: more would fit
-these galleries' sizes and no others."""
 MATCHER = FusedMatcher()
 
 
@@ -166,18 +157,9 @@ def fit(found: list[Search]) -> dict[str, float]:
         value = excess @ excess + probe_weights @ missed + decay @ scaled
         return value, gradient[1:] / scale + 2 * decay
 
-    # The loss has several minima.
     names = [*_term_names(), "threshold"]
-    bounds = [
-        (LEAST_WEIGHTS.get(name, -np.inf) * unit, None)
-        for name, unit in zip(names, scale, strict=True)
-    ]
-    starts = (
-        [*(rivals * name.startswith("rivals") for name in names[:-1]), 0.6]
-        for rivals in (0, -1, -2)
-    )
-    fits = [minimize(loss, np.multiply(start, scale), jac=True, bounds=bounds) for start in starts]
-    factors = min(fits, key=lambda each: each.fun).x / scale
+    start = [{"rivals": -1, "threshold": 0.5}.get(name, 0) for name in names]
+    factors = minimize(loss, start * scale, jac=True).x / scale
     scores = others @ np.append(1, factors)
     fitted = dict(zip(names, factors, strict=True)) | _slopes(scores, numbers)
     fitted["threshold"] += HEADROOM
@@ -218,9 +200,7 @@ def all_searches(sets: Sets) -> Iterator[Search]:
     lfw = sets["lfw"].among(sets["lfw"].fitted)
     crowd = [each for each in samples(lfw.gallery[:CROWD], lfw, MATCHER) if each.member]
     for name in IMPORTANCE:
-        # Altered `caltech` has 21 fitted pairs, of which one look-alike would set the whole fit.
-        alone = name == "lfw" or name.removesuffix("-both") in ALTERATIONS
-        yield from searches(name, sets, [] if alone else crowd)
+        yield from searches(name, sets, [] if name == "lfw" else crowd)
 
 
 def main() -> None:

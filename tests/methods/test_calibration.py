@@ -16,7 +16,7 @@ def evidence(raw, cohort=None):
 
 
 @given(st.floats(-1, 1), st.integers(1, 50))
-def test_elastic_scores_ignore_what_lifts_every_similarity_alike(lift, people):
+def test_elastic_scores_mostly_ignore_what_lifts_every_similarity_alike(lift, people):
     raw = np.random.default_rng(people).random((people + 10, 3), np.float32)
     lifted = raw + np.float32([lift, 0, 0])
 
@@ -25,7 +25,7 @@ def test_elastic_scores_ignore_what_lifts_every_similarity_alike(lift, people):
         for each in (raw, lifted)
     )
 
-    assert after == pytest.approx(before, abs=1e-5)
+    assert after == pytest.approx(before + lift / 4, abs=1e-5)
     assert after.argmax() == raw[:people, 0].argmax()
 
 
@@ -54,6 +54,25 @@ def test_no_correlation_names_a_face_that_the_embedding_rejects():
         return calibration.scores(evidence(raw, cohort))[0] > calibration.threshold(0.01, 1)
 
     assert [passes(1, 0.2), passes(0, 0.4), passes(0.25, 0.4)] == [False, False, True]
+
+
+def test_a_likeness_in_shape_alone_lowers_the_fused_score():
+    cohort = np.zeros((10, COSINE + 1), np.float32)
+
+    def score(shape):
+        raw = np.float32([[0, 1, shape, 0, 0.05, 0, 0.5]])
+        return FusedCalibration().scores(evidence(raw, cohort))[0]
+
+    assert score(0.7) < score(0.4) < score(0.2) == score(0)
+
+
+def test_rivals_who_differ_widely_lower_the_elastic_score():
+    def score(spread):
+        similarities = [0.45, *np.linspace(0.32 - spread, 0.32 + spread, 10)]
+        raw = np.float32([[each, 1, 0.3] for each in similarities])
+        return ElasticCalibration().scores(evidence(raw))[0]
+
+    assert score(0.02) < score(0.01) < score(0)
 
 
 @pytest.mark.parametrize("people", [3, 10, 200])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarface.methods.elastic.bands import Band
+from polarface.methods.elastic.bands import Band, similarity
 
 bands = st.builds(
     Band,
@@ -22,11 +22,11 @@ def random_maps(band, seed):
     return np.random.default_rng(seed).standard_normal((*shape, band.channels), np.float32)
 
 
-def similarity(band, probe, *faces):
-    return band.similarity(band.cosines(probe, np.array([band.blocks(face) for face in faces])))
+def compared(band, probe, *faces):
+    return similarity(band.fits(band.cosines(probe, np.array([band.blocks(x) for x in faces]))))
 
 
-def plain_similarity(band, probe, face):
+def plain_compared(band, probe, face):
     """The definition, one block and one shift at a time."""
 
     def block(maps, row, column, down=0, right=0):
@@ -51,9 +51,9 @@ def plain_similarity(band, probe, face):
 def test_the_tuned_path_equals_the_definition(band, seed):
     probe, *faces = (random_maps(band, [seed, number]) for number in range(3))
 
-    expected = [plain_similarity(band, probe, face) for face in faces]
+    expected = [plain_compared(band, probe, face) for face in faces]
 
-    assert similarity(band, probe, *faces) == pytest.approx(expected, abs=1e-4)
+    assert compared(band, probe, *faces) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(("shift", "followed"), [(2, True), (3, False)])
@@ -61,7 +61,7 @@ def test_blocks_follow_a_shift_within_their_reach(shift, followed):
     band = Band((3, 3), block=8, channels=1, reach=2, coupling=0.4)
     face = random_maps(band, 0)
 
-    (score,) = similarity(band, np.roll(face, shift, axis=1), face)
+    (score,) = compared(band, np.roll(face, shift, axis=1), face)
 
     assert score > 0.999 if followed else score < 0.3
 
@@ -72,6 +72,6 @@ def test_a_block_that_both_faces_hide_counts_as_chance():
     cosines = band.cosines(face, band.blocks(face)[None])
     hidden = np.float32([[0, 0], [1, 0], [1, 1]])
 
-    scores = [band.similarity(cosines, shared[:, None], chance=0.2) for shared in hidden]
+    scores = [similarity(band.fits(cosines), shared[:, None], chance=0.2) for shared in hidden]
 
     assert np.ravel(scores) == pytest.approx([1, np.sqrt((1 + 0.2**2) / 2), 0.2], abs=1e-3)

@@ -34,16 +34,16 @@ def check_against_opencv(model, shape, white, input_name=""):
 
 
 @pytest.mark.parametrize(
-    ("name", "size"),
+    ("name", "shape"),
     [
-        ("aligner", (56, 56)),
-        ("features", (80, 64)),
-        ("occlusion", (96, 84)),
-        *(("detector", size) for size in [(15, 15), (15, 401), (107, 161), (240, 320)]),
+        ("aligner", (1, 56, 56)),
+        ("features", (1, 80, 64)),
+        ("occlusion", (2, 96, 84)),
+        *(("detector", (1, *size)) for size in [(15, 15), (15, 401), (107, 161), (240, 320)]),
     ],
 )
-def test_the_fitted_networks(name, size):
-    check_against_opencv((FITTED / f"{name}.onnx").read_bytes(), (1, *size), 1)
+def test_the_fitted_networks(name, shape):
+    check_against_opencv((FITTED / f"{name}.onnx").read_bytes(), shape, 1)
 
 
 @pytest.mark.parametrize("size", [(96, 96), (96, 352), (224, 160)])
@@ -55,9 +55,9 @@ def test_sface(pretrained):
     check_against_opencv(models.load().embedder, (3, 112, 112), 255, "data")
 
 
-def test_bfloat16_hardly_moves_an_embedding(pretrained, picture):
+def test_rounding_hardly_moves_an_embedding(pretrained, picture):
     face = detect(picture(1))[0].aligned
-    view = 255 * lift_face(face.sample_rgb(sface._VIEW), face.grey)
+    view = 255 * lift_face(face.sample_rgb(sface.VIEW), face.grey)
     (exact,) = run_opencv(models.load().embedder, view.transpose(2, 0, 1), "data").values()
     assert sface.run_network(face) @ exact / np.linalg.norm(exact) > 0.9995
 

@@ -16,6 +16,7 @@ from polarface.arrays import Floats, Grey
 from polarface.imaging.aligned import FRAME
 from polarface.imaging.light import fine_texture
 from polarface.imaging.pose import Pose, Window, sample_frontal
+from polarface.imaging.rendering.heads import blur
 from polarface.methods.elastic.features import TEXTURE, TEXTURE_WINDOW, occlusion_input
 
 BATCH = 32
@@ -35,7 +36,7 @@ class Position(nn.Module):
 
 
 def network() -> nn.Module:
-    stack = convolutions((16, 2), (32, 2), (32, 1), (40, 3), (40, 1), (40, 1))
+    stack = convolutions((16, 2), (32, 2), (32, 1), (40, 3), (40, 1), (40, 1), inputs=2)
     return nn.Sequential(*stack[:12], Position(40), *stack[12:], nn.Conv2d(40, 1, 1))
 
 
@@ -72,22 +73,26 @@ class Loss:
             picture = self.sharp[rng.integers(len(self.sharp))]
             face = sample_frontal(picture, FRAME.pose.then(step), TEXTURE_WINDOW)
             face = face ** np.float32(np.exp(rng.normal(0.2, 0.4)))
+        if rng.random() < 0.25:  # a soft, pale print, on which the faintest lines stand out
+            face = blur(face, rng.uniform(0.4, 1.2)) + np.float32(rng.random() * face.mean())
         return face[:, :: rng.choice([-1, 1])].copy()
 
     def _example(self) -> tuple[Floats, Floats]:
         rng, face = self.rng, self._face()
         seed = rng.integers(2**32)
         plain = self._photograph(face, seed)
+        skin = fine_texture(plain)
         if rng.random() < 0.35:
-            return occlusion_input(plain), np.zeros(TEXTURE.grid, np.float32)
+            return occlusion_input(plain, skin), np.zeros(TEXTURE.grid, np.float32)
         clutter = self.augmenter.background(rng, TEXTURE_WINDOW)
         covered, opacity = overlay(face, TEXTURE_WINDOW, clutter, rng)
         covered = self._photograph(covered, seed)
-        a, b = (TEXTURE.blocks(fine_texture(each)[..., None]) for each in (plain, covered))
+        texture = fine_texture(covered)
+        a, b = (TEXTURE.blocks(each[..., None]) for each in (skin, texture))
         inner = opacity[TEXTURE.reach : -TEXTURE.reach, TEXTURE.reach : -TEXTURE.reach]
         hidden = cv2.resize(inner**4, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA)
         share = np.maximum(1 - np.vecdot(a, b).reshape(TEXTURE.grid) ** 2, hidden)
-        return occlusion_input(covered), share.clip(0, 1)
+        return occlusion_input(covered, texture), share.clip(0, 1)
 
     def _photograph(self, face: Grey, seed: int) -> Grey:
         """Degrade a face, just as any other is with the same seed."""

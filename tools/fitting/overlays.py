@@ -32,7 +32,7 @@ def overlay(face: Grey, window: Window, clutter: Grey, rng: Generator) -> tuple[
     elif kind is _pane:
         opacity, paint = opacity * rng.uniform(0.1, 0.4), level * pattern
     else:
-        opacity *= 0.1 * 10 ** (rng.random() ** 1.4)
+        opacity *= 0.03 ** rng.random()
         paint = level * (rng.uniform(0, 0.5) if rng.random() < 0.5 else rng.uniform(1.2, 1.8))
     return (face + opacity * (paint - face)).astype(np.float32), opacity
 
@@ -112,4 +112,4 @@ def _pane(rng: Generator) -> np.ndarray:
 
 
 _KINDS: tuple[Callable[[Generator], np.ndarray], ...] = _cover, _frames, _lines, _print, _pane
-_SHARES = 0.17, 0.12, 0.26, 0.4, 0.05
+_SHARES = 0.15, 0.11, 0.34, 0.35, 0.05

@@ -15,12 +15,12 @@ from polarface.arrays import Floats
 Example = TypeVar("Example")
 
 
-def convolutions(*layers: tuple[int, int]) -> list[nn.Module]:
-    """Return a stack on one input channel, from the (channels, stride) of each layer."""
+def convolutions(*layers: tuple[int, int], inputs: int = 1) -> list[nn.Module]:
+    """Return a stack on `inputs` channels, from the (channels, stride) of each layer."""
     stack: list[nn.Module] = []
-    before = 1
+    before = inputs
     for channels, stride in layers:
-        size = 5 if before == 1 else 3
+        size = 3 if stack else 5
         convolution = nn.Conv2d(before, channels, size, stride, size // 2, bias=False)
         stack += [convolution, nn.BatchNorm2d(channels), nn.ReLU(inplace=True)]
         before = channels
@@ -46,7 +46,8 @@ class ReplayBuffer(Generic[Example]):
 
 def as_batch(pictures: list[Floats] | Floats) -> Tensor:
     """Return pictures as a network's input."""
-    batch = torch.from_numpy(np.asarray(pictures, np.float32))[:, None]
+    batch = torch.from_numpy(np.asarray(pictures, np.float32))
+    batch = batch.reshape(len(batch), -1, *batch.shape[-2:])
     return batch.contiguous(memory_format=torch.channels_last)
 
 
@@ -76,7 +77,7 @@ def export(network: nn.Module, shape: tuple[int, int], path: Path, any_size: boo
         # The newer exporter would write the source files' paths into the model.
         torch.onnx.export(
             network,
-            (torch.zeros(1, 1, *shape),),
+            (torch.zeros(1, next(network.parameters()).shape[1], *shape),),
             path,
             dynamo=False,
             input_names=["picture"],

@@ -53,6 +53,8 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
     local, odds = align(picture, rough.resized(1 / shrink))
     aligned = odds >= _ALIGNED_ODDS
     pose = local.resized(shrink) if aligned or detector_odds is not None else rough
+    if odds >= SURE and first_score >= _YUNET_SURE:  # each is sure alone: no second look
+        return Detection(pose, _confidence(first_score, odds), confirmed=True)
 
     by_both = DOUBTFUL - 1
     if model is not None and (detector_odds is None or odds >= DOUBTFUL):

@@ -64,7 +64,7 @@ def _align_from_frame(picture: Grey) -> tuple[Pose, float]:
 
 def _by_yunet(pyramid: Pyramid, model: bytes) -> Detection | None:
     reduction = max(pyramid.photo.size) / _YUNET_SIDE
-    found = yunet.detect(model, lift_shadows(pyramid.reduced_rgb(reduction)), least_score=0.5)
+    found = yunet.detect(model, lift_shadows(pyramid.reduced_pixels(reduction)), least_score=0.5)
     if not found:
         return None
     largest, score = max(found, key=lambda each: each[0].unit)

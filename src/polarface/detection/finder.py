@@ -125,10 +125,10 @@ class _Search:
     def _proposals(self, turns: int) -> Iterator[Proposal]:
         """Yield YuNet's, and then the built-in detector's."""
         if self._model is not None:
-            rgb = self._pyramid.reduced_rgb(self._yunet_reduction)
-            turned = np.rot90(lift_shadows(rgb), turns)
+            pixels = self._pyramid.reduced_pixels(self._yunet_reduction)
+            turned = np.rot90(lift_shadows(pixels), turns, axes=(1, 2))
             for pose, score in yunet.detect(self._model, turned, _LEAST_YUNET_SCORE):
-                pose = _unturned(pose, turns, rgb).resized(self._yunet_reduction)
+                pose = _unturned(pose, turns, pixels).resized(self._yunet_reduction)
                 yield Proposal(pose, score=score)
         grey = self._pyramid.reduced_grey(self._built_in_reduction)
         for pose, odds in detector.detect(np.ascontiguousarray(np.rot90(grey, turns))):

@@ -43,10 +43,9 @@ class Pyramid:
         """Return the grey photo `reduction` times smaller."""
         return self._reduced(self.grey(power_of_two(reduction)), reduction)
 
-    def reduced_rgb(self, reduction: float) -> Floats:
-        """Return the photo `reduction` times smaller, as RGB from 0 to 1."""
-        small = _unit_levels(self._reduced(self._pixels(power_of_two(reduction)), reduction))
-        return small if small.ndim == 3 else np.dstack([small] * 3)
+    def reduced_pixels(self, reduction: float) -> Pixels:
+        """Return the photo `reduction` times smaller."""
+        return self._reduced(self._pixels(power_of_two(reduction)), reduction)
 
     def aligned(self, pose: Pose, unit: float = FULL_DETAIL) -> AlignedFace:
         """Return the face at `pose`, from a level with `unit` pixels between its eyes."""

@@ -1,11 +1,11 @@
 """YuNet (Wu, Peng and Yu 2023), the pretrained detector."""
 
 from math import hypot
+from typing import Any
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from polarface.arrays import Floats
 from polarface.detection.detector import overlap
 from polarface.imaging.aligned import UNMOVED, AlignedFace
 from polarface.imaging.light import lift_face
@@ -26,13 +26,15 @@ _NOSE_DEPTH = 0.55
 _VIEW = Window(96, 96, 24, rise=0.2)
 
 
-def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, float]]:
-    """Return the poses that fit each face's five landmarks, with scores from 0 to 1, best first."""
-    height, width = (-(-side // 32) * 32 for side in rgb.shape[:2])
-    planes = np.zeros((3, height, width), np.float32)
-    for plane, channel in zip(planes[::-1], cv2.split(rgb), strict=True):
-        np.multiply(channel, 255, out=plane[: rgb.shape[0], : rgb.shape[1]])
-    outputs = _network(model).run(planes)
+def detect(model: bytes, planes: NDArray[Any], least_score: float) -> list[tuple[Pose, float]]:
+    """Return the poses that fit each face's five landmarks, with scores from 0 to 1, best first.
+
+    `planes` are the picture's red, green and blue, from 0 to 255.
+    """
+    height, width = (-(-side // 32) * 32 for side in planes.shape[1:])
+    padded = np.zeros((3, height, width), np.float32)
+    padded[:, : planes.shape[1], : planes.shape[2]] = planes[::-1]
+    outputs = _network(model).run(padded)
 
     scores, landmarks = [], []
     for level, stride in enumerate(_STRIDES):
@@ -56,7 +58,7 @@ def detect(model: bytes, rgb: Floats, least_score: float) -> list[tuple[Pose, fl
 def confirm(model: bytes, face: AlignedFace) -> tuple[Pose, float]:
     """Look again at an aligned face. Return the step to its landmarks' pose, and its score."""
     view = lift_face(face.sample_rgb(_VIEW), face.grey)
-    for pose, score in detect(model, view, least_score=0.3):
+    for pose, score in detect(model, 255 * view.transpose(2, 0, 1), least_score=0.3):
         step = pose.seen_from(_VIEW.pose)
         if hypot(step.x, step.y) < 0.7 and 0.65 < step.unit < 1.5:
             return step, score

@@ -1,9 +1,13 @@
 """Cancelling the light on a picture."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from polarface.arrays import Floats, Grey
+from polarface.sources.pixels import Pixels
 
 _SHADOW = 0.2  # lifting anything brighter costs small faces their contrast
 
@@ -61,14 +65,14 @@ def lift_face(rgb: Floats, face: Grey) -> Floats:
     return np.asarray(cv2.pow(lifted, gamma), np.float32) if gamma < 1 else lifted
 
 
-def lift_shadows(rgb: Floats) -> Floats:
-    """Return a picture with its dark regions brightened, so that a backlit face shows."""
-    height, width = rgb.shape[:2]
-    coarse = cv2.resize(rgb, (-(-width // 8), -(-height // 8)), interpolation=cv2.INTER_AREA)
-    level = _blur(np.max(cv2.split(coarse), axis=0), 4.0, reach=10)
-    if level.min() >= _SHADOW:
-        return rgb
-    gain = cv2.resize(np.maximum(_SHADOW / (level + 0.002), 1), (width, height))
-    lifted = np.asarray(cv2.merge([gain] * 3), np.float32)  # NumPy is slow to broadcast over 3
-    lifted *= rgb
-    return lifted.clip(0, 1, out=lifted)
+def lift_shadows(pixels: Pixels) -> NDArray[np.uint8]:
+    """Return RGB planes with dark regions brightened, so that a backlit face shows."""
+    (height, width), planes = pixels.shape[:2], cv2.split(pixels)
+    white = 255 if pixels.dtype == np.uint8 else 1
+    brightest = np.asarray(reduce(cv2.max, planes), np.float32)
+    zoom = 1 / min(8, height, width)  # averaging is only quick at a whole ratio
+    coarse = cv2.resize(brightest, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    level = _blur(coarse / np.float32(white), 4.0, reach=10)
+    gain = cv2.resize(np.maximum(_SHADOW / (level + 0.002), 1) * (255 / white), (width, height))
+    lifted = [cv2.multiply(plane, gain, dtype=cv2.CV_8U) for plane in planes]
+    return np.broadcast_to(lifted, (3, height, width))

@@ -1,6 +1,5 @@
 """SFace (Zhong and others 2021), the pretrained network that embeds a face."""
 
-from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -14,24 +13,25 @@ from polarface.networks import FITTED, Network, loaded_once
 from polarface.networks.layers import read_layers
 
 SIZE = 128
-_VIEW = Window(112, 112, 35.2, rise=0.439)
-"""Puts the eyes at (38, 51.6) and (73, 51.6)."""
+VIEW = Window(112, 112, 37, rise=0.475)
+"""A twentieth closer than SFace's own, which tells people apart better, most of all in shadow."""
+CLOSE_VIEW = Window(112, 112, 39.5, rise=0.465)
 
 
-def embed(face: AlignedFace) -> Floats:
+def embed(face: AlignedFace, view: Window = VIEW) -> Floats:
     """Return the face's embedding, with what poor pictures have in common turned down.
 
     Its length, at most 1, is the share that this leaves: low for a dark, hidden or made-up face.
     """
-    return run_network(face) @ _whitening()
+    return run_network(face, view) @ _whitening()
 
 
-def run_network(face: AlignedFace) -> Floats:
+def run_network(face: AlignedFace, view: Window = VIEW) -> Floats:
     """Return SFace's own output, at length 1."""
     loaded = models.load()
     assert loaded is not None, "get_matcher checks this"
-    view = 255 * lift_face(face.sample_rgb(_VIEW), face.grey)
-    output = _network(loaded.embedder)(view.transpose(2, 0, 1))
+    picture = 255 * lift_face(face.sample_rgb(view), face.grey)
+    (output,) = _network(loaded.embedder).run(picture.transpose(2, 0, 1))
     return output / np.linalg.norm(output)
 
 
@@ -41,10 +41,5 @@ def _whitening() -> Floats:
 
 
 @loaded_once
-def _network(model: bytes) -> Callable[[Floats], Floats]:
-    # The dense layer holds most of the weights. NumPy runs it as fast as ncnn, without the four
-    # copies that loading it there takes.
-    *convolutions, dense, scale = read_layers(model)
-    network = Network(convolutions, bfloat16=True)
-    (matrix, bias), (gain, shift) = dense.weights, scale.weights
-    return lambda picture: gain * (np.vecdot(matrix, network.run(picture)[0]) + bias) + shift
+def _network(model: bytes) -> Network:
+    return Network(read_layers(model), rounded=True)

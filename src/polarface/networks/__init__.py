@@ -14,7 +14,7 @@ import ncnn
 import numpy as np
 
 from polarface.arrays import Floats
-from polarface.networks.layers import INPUT, Layer, read_layers, serialise
+from polarface.networks.layers import INPUT, Layer, read_layers, serialise, with_int8_dense
 
 Source = TypeVar("Source")
 Loaded = TypeVar("Loaded")
@@ -33,11 +33,11 @@ if sys.platform == "darwin":
 class Network:
     """A network that any number of threads may run, each on its own core.
 
-    With `bfloat16` it keeps two or three digits between layers, which speeds up a large network.
+    If `rounded`, it keeps two or three digits: bfloat16 between layers, and int8 in dense ones.
     """
 
     def __init__(
-        self, layers: list[Layer], outputs: Sequence[str] = (), *, bfloat16: bool = False
+        self, layers: list[Layer], outputs: Sequence[str] = (), *, rounded: bool = False
     ) -> None:
         self._outputs = outputs or layers[-1].outputs
         self._net = ncnn.Net()
@@ -45,8 +45,8 @@ class Network:
         options.num_threads = 1
         # ncnn would use float16 on some processors only, and their scores would differ.
         options.use_fp16_packed = options.use_fp16_storage = options.use_fp16_arithmetic = False
-        options.use_bf16_storage = bfloat16
-        structure, weights = serialise(layers)
+        options.use_bf16_storage = rounded
+        structure, weights = serialise(with_int8_dense(layers) if rounded else layers)
         self._net.load_param_mem(structure)
         self._net.load_model_mem(weights)
 
@@ -73,8 +73,8 @@ def loaded_once(load: Callable[[Source], Loaded]) -> Callable[[Source], Loaded]:
 
 
 def run_fitted(name: str, picture: Floats) -> Floats:
-    """Return the output of the network `name` in `FITTED` for one grey picture."""
-    return _fitted(name).run(picture[None])[0]
+    """Return the output of the network `name` in `FITTED` for a grey picture, or channels."""
+    return _fitted(name).run(picture.reshape(-1, *picture.shape[-2:]))[0]
 
 
 def fingerprint(*files: str) -> str:

@@ -15,6 +15,7 @@ from polarface.networks.onnx import Graph, Node, read_graph
 
 INPUT = "input"
 _MAGIC = 7767517
+_FLOAT32_TAG, _INT8_TAG = np.array([[0], [0x000D4B38]], "<u4")
 _ARITHMETIC = "Add", "Sub", "Mul", "Div"
 _WEIGHTED = "Convolution", "ConvolutionDepthWise", "InnerProduct"
 
@@ -43,9 +44,38 @@ def serialise(layers: list[Layer]) -> tuple[str, bytes]:
         words = layer.kind, number, *counts, *layer.inputs, *layer.outputs, *options
         lines.append(" ".join(map(str, words)))
         if layer.kind in _WEIGHTED:
-            weights.append(np.zeros(1))  # the tag for float32
+            weights.append(_FLOAT32_TAG)
         weights += layer.weights
-    return "\n".join(lines), b"".join(np.ascontiguousarray(each, "<f4").data for each in weights)
+    stored = (
+        np.ascontiguousarray(each, "<f4" if each.dtype.kind == "f" else None) for each in weights
+    )
+    return "\n".join(lines), b"".join(each.data for each in stored)
+
+
+def with_int8_dense(layers: list[Layer]) -> list[Layer]:
+    """Return the layers with each dense one in int8, which reads a quarter of the memory."""
+    return [
+        new
+        for layer in layers
+        for new in (_int8_dense(layer) if layer.kind == "InnerProduct" else [layer])
+    ]
+
+
+def _int8_dense(dense: Layer) -> list[Layer]:
+    """Use Gemm, which scales each input itself. In InnerProduct, int8 is no faster."""
+    (matrix, bias), (name,) = dense.weights, dense.outputs
+    levels, scales = np.empty(matrix.shape, np.int8), np.empty(len(matrix))
+    for number, row in enumerate(matrix):  # a row stays in the processor's cache
+        scales[number] = scale = 127 / np.abs(row).max()
+        levels[number] = np.rint(row * scale)
+    rows, columns = matrix.shape
+    options: dict[int, object] = {3: 1, 4: 1, 6: 1, 7: rows, 8: 1, 9: columns, 10: 1, 18: 2}
+    weights = [_INT8_TAG, levels, _FLOAT32_TAG, bias, scales]
+    return [
+        Layer("Reshape", {0: columns, 1: 1}, [], dense.inputs, [f"{name}:row"]),
+        Layer("Gemm", options, weights, [f"{name}:row"], [f"{name}:column"]),
+        Layer("Flatten", {}, [], [f"{name}:column"], [name]),
+    ]
 
 
 def _layers(graph: Graph) -> list[Layer]:

@@ -13,7 +13,7 @@ from polarface.detection.face import Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
 from polarface.imaging.pose import Pose
 from polarface.methods.calibration import Calibration
-from polarface.methods.elastic.bands import Band, against_chance
+from polarface.methods.elastic.bands import Band, against_chance, similarity
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
 from polarface.methods.elastic.features import SHAPE, TEXTURE, Features, extract_features
 from polarface.methods.elastic.templates import (
@@ -76,7 +76,7 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     def screen(self, probe: Features, templates: Templates) -> Floats:
         """Return the similarity in shape, from 0 to 1."""
-        return SHAPE.similarity(_shape_cosines(probe, templates))
+        return similarity(_shape_fits(probe, templates))
 
     def compare(self, probes: Sequence[Features], templates: Templates) -> Floats:
         return np.stack([self._evidence(probe, templates) for probe in probes])
@@ -100,12 +100,12 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     def _evidence(self, probe: Features, templates: Templates) -> Floats:
         cosines = self.texture.cosines(probe.texture, templates["texture"].astype(np.float32))
-        shared = self._shared_occlusion(probe, templates)
-        texture = self.texture.similarity(against_chance(cosines), shared, _TEXTURE_CHANCE)
-        shape = SHAPE.similarity(_shape_cosines(probe, templates), shared[_UNDER], _SHAPE_CHANCE)
-        similarity = self.texture_weight * texture + self.shape_weight * shape
+        shared, shape_fits = self._shared_occlusion(probe, templates), _shape_fits(probe, templates)
+        texture = similarity(self.texture.fits(against_chance(cosines)), shared, _TEXTURE_CHANCE)
+        shape = similarity(shape_fits, shared[_UNDER], _SHAPE_CHANCE)
+        both = self.texture_weight * texture + self.shape_weight * shape
         weights = light_weights(probe.light, templates["light"])
-        return np.stack([similarity, weights, shared.mean(axis=0)], axis=-1)
+        return np.stack([both, weights, similarity(shape_fits)], axis=-1)
 
     def _shared_occlusion(self, probe: Features, templates: Templates) -> Floats:
         """Return (blocks, faces): from 0, where a block counts in full, to 1, where it does not."""
@@ -114,5 +114,6 @@ class ElasticMatcher(StagedMatcher[Features]):
         return np.clip((both - low) / (high - low), 0, 1)
 
 
-def _shape_cosines(probe: Features, templates: Templates) -> Floats:
-    return SHAPE.cosines(probe.shape, templates["shape"] * np.float32(1 / LEVELS))
+def _shape_fits(probe: Features, templates: Templates) -> Floats:
+    cosines = SHAPE.cosines(probe.shape, templates["shape"].astype(np.float32))
+    return SHAPE.fits(cosines) / np.float32(LEVELS)

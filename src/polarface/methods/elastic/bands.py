@@ -49,20 +49,6 @@ class Band:
         """Return (blocks, faces): the cosine, averaged with its neighbours', at its best shift."""
         return self.smoothed(cosines.transpose(1, 0, 2)).max(axis=0, initial=0)
 
-    def similarity(
-        self, cosines: Floats, shared: Floats | None = None, chance: float = 0
-    ) -> Floats:
-        """Return each face's root mean square fit.
-
-        Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile. A block
-        is brought down to `chance` as far as `shared`, (blocks, faces) from 0 to 1, says that both
-        faces show something else there.
-        """
-        squares = np.square(self.fits(cosines))
-        if shared is not None:
-            squares -= shared * np.maximum(squares - chance**2, 0)
-        return np.sqrt(squares.mean(axis=0))
-
     def smoothed(self, values: Floats) -> Floats:
         """Return values (..., blocks, faces), each averaged with its neighbours'."""
         return _product(self._neighbours, values)
@@ -93,6 +79,19 @@ class Band:
             (side * down, column, down, right, value),
         ).reshape(rows * columns, shifts**2, -1)
         return blocks, np.sqrt(np.vecdot(blocks, blocks) + 1e-6)
+
+
+def similarity(fits: Floats, shared: Floats | None = None, chance: float = 0) -> Floats:
+    """Return the root mean square of each face's `Band.fits`.
+
+    Squaring lets the blocks that fit outweigh those lost to shadow, glasses or a smile. A block is
+    brought down to `chance` as far as `shared`, (blocks, faces) from 0 to 1, says that both faces
+    show something else there.
+    """
+    squares = np.square(fits)
+    if shared is not None:
+        squares -= shared * np.maximum(squares - chance**2, 0)
+    return np.sqrt(squares.mean(axis=0))
 
 
 def against_chance(cosines: Floats) -> Floats:

@@ -8,31 +8,37 @@ import numpy as np
 from polarface.arrays import Floats
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, Calibration, Evidence, search_rate
 
-SIMILARITY, LIGHT_WEIGHT, SHARED_OCCLUSION = range(3)
+SIMILARITY, LIGHT_WEIGHT, SHAPE_SIMILARITY = range(3)
 """The kinds of evidence, in the last axis of `ElasticMatcher.compare`."""
+
+_USUAL_RIVAL, _USUAL_SPREAD, _WIDEST_SPREAD = 0.32, 0.011, 0.015
+"""The similarity of the nearest rivals, and its standard deviation among them."""
 
 
 @dataclass(frozen=True)
 class ElasticCalibration(Calibration):
     """The constants were set on strangers' scores in all the test sets, with reranking."""
 
-    at_default_rate: float = 0.088
+    at_default_rate: float = 0.094
     per_tenfold: float = 0.035
     """What the threshold rises by for a rate a tenth as high."""
     per_photo: float = 0.01
     """What a stranger's best similarity gains as a person's photos grow e-fold."""
+    per_rival: float = 0.25
+    """The share of the rivals' similarity that says nothing of the leader's."""
+    per_spread: float = 2.6
+    """Where rivals differ widely, one of them leads further by chance."""
     clear_factor: float = 1.3
     """A first score of this many times the threshold needs no reranking."""
 
     def scores(self, evidence: Evidence) -> Floats:
-        margins = self.margins(evidence)
-        return margins * evidence.raw[margins.argmax(), LIGHT_WEIGHT]
-
-    def margins(self, evidence: Evidence) -> Floats:
-        """Return each face's similarity less that of the leader's nearest rivals."""
         similarity = evidence.raw[:, SIMILARITY] - self.per_photo * np.log(evidence.photos)
+        rivals = evidence.nearest_rivals(similarity, evidence.cohort[:, SIMILARITY])
+        level, spread = float(rivals.mean()), min(float(rivals.std()), _WIDEST_SPREAD)
         return (
-            similarity - evidence.nearest_rivals(similarity, evidence.cohort[:, SIMILARITY]).mean()
+            (similarity - level) * evidence.raw[similarity.argmax(), LIGHT_WEIGHT]
+            + self.per_rival * (level - _USUAL_RIVAL)
+            - self.per_spread * (spread - _USUAL_SPREAD)
         )
 
     def threshold(self, false_accept: float, people: int) -> float:

@@ -41,13 +41,18 @@ def extract_features(picture: Grey, pose: Pose) -> Features:
     maps = networks.run_fitted("features", coarse).transpose(1, 2, 0)
     shape = np.zeros((len(maps) + 2, maps.shape[1] + 2, SHAPE.channels), np.float32)
     shape[1:-1, 1:-1] = maps
-    occlusion = 1 / (1 + np.exp(-networks.run_fitted("occlusion", occlusion_input(view))))
-    texture = fine_texture(view)[..., None]
-    return Features(shape, texture, (light - light.mean()).ravel(), occlusion.ravel(), view)
+    texture = fine_texture(view)
+    odds = networks.run_fitted("occlusion", occlusion_input(view, texture)).ravel()
+    occlusion = 1 / (1 + np.exp(-odds))
+    return Features(shape, texture[..., None], (light - light.mean()).ravel(), occlusion, view)
 
 
-def occlusion_input(view: Grey) -> Floats:
-    """Return the blocks' detail at its own contrast, which tells print and wire from skin."""
+def occlusion_input(view: Grey, texture: Floats) -> Floats:
+    """Return two channels of the blocks.
+
+    Detail at its own contrast tells bold print and wire from skin. The texture shows faint print.
+    """
     log = log_brightness(view)
     detail = np.arcsinh(12 * (log - cv2.GaussianBlur(log, (13, 13), 3)))
-    return detail[TEXTURE.reach : -TEXTURE.reach, TEXTURE.reach : -TEXTURE.reach]
+    inner = slice(TEXTURE.reach, -TEXTURE.reach)
+    return np.stack([detail[inner, inner], texture[inner, inner]])

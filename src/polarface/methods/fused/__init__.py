@@ -15,7 +15,7 @@ from polarface.imaging.aligned import AlignedFace, Framing
 from polarface.methods import sface
 from polarface.methods.calibration import Calibration
 from polarface.methods.elastic import ElasticMatcher
-from polarface.methods.elastic.features import Features
+from polarface.methods.elastic.features import TEXTURE, Features
 from polarface.methods.elastic.templates import TEMPLATE
 from polarface.methods.fused.calibration import FusedCalibration
 from polarface.methods.fused.codes import CODE, compare_codes, make_codes
@@ -24,7 +24,7 @@ from polarface.networks import fingerprint
 
 _CLEAREST_LENGTH = 0.9
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
-_MILD_SIDE_LIGHT, _HARD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT = 0.3, 0.6, 1.5
+_MILD_LIGHT, _HARD_LIGHT = 0.3, 0.6  # the spread of `Features.light`
 
 
 class FusedFeatures(NamedTuple):
@@ -62,7 +62,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     @cached_property
     def version(self) -> str:  # type: ignore[override]
         hashes = "".join(digest[:8] for digest in models.SHA256.values())
-        return f"5-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
+        return f"6-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
         embedding = sface.embed(face)
@@ -88,7 +88,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         return cosines, cosines + self.shape_weight * shape
 
     def is_distinctive(self, description: FusedFeatures) -> bool:
-        return bool(description.elastic.light.std() < _HARD_SIDE_LIGHT)
+        return bool(description.elastic.light.std() < _HARD_LIGHT)
 
     def cohort(self) -> Templates:
         return self._cohort
@@ -103,9 +103,9 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
     def variants(
         self, face: Face, probe: FusedFeatures, like: Framing | None
     ) -> list[FusedFeatures]:
-        if probe.elastic.light.std() > _MILD_SIDE_LIGHT:  # a second view, with lighter shadows
+        if probe.elastic.light.std() > _MILD_LIGHT:  # a second view, with lighter shadows
             mirrored = face.aligned.mirrored()
-            other = sface.embed(replace(mirrored, grey=np.sqrt(mirrored.grey)))
+            other = sface.embed(replace(mirrored, grey=np.sqrt(mirrored.grey)), sface.CLOSE_VIEW)
             both = probe.embedding + other / np.linalg.norm(other)
             probe = probe._replace(embedding=both / np.linalg.norm(both))
         poses = self.elastic.variants(face, probe.elastic, like)
@@ -113,10 +113,8 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
 
     def _evidence(self, probe: FusedFeatures, templates: Templates) -> Floats:
         elastic = self.elastic.compare([probe.elastic], templates["elastic"])[0]
-        unevenness = np.minimum(
-            probe.elastic.light.std(), templates["elastic"]["light"].std(axis=1)
-        )
-        side_light = unevenness.clip(_MILD_SIDE_LIGHT, _HARDEST_SIDE_LIGHT) - _MILD_SIDE_LIGHT
+        lights = probe.elastic.light, templates["elastic"]["light"]
+        side_light = np.minimum(*map(_side_light, lights))
         degradation = np.sqrt(probe.degradation * templates["degradation"])
         greyness = np.minimum(probe.greyness, templates["greyness"])
         cosines = templates["embedding"] @ probe.embedding
@@ -128,6 +126,12 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         templates = np.zeros(len(self.elastic.cohort()), self.template_type)
         templates["elastic"] = self.elastic.cohort()
         return templates
+
+
+def _side_light(light: Floats) -> Floats:
+    """Return how much each face's two halves differ in brightness."""
+    blocks = light.reshape(-1, *TEXTURE.grid)
+    return (blocks - blocks[..., ::-1]).std(axis=(1, 2)) / 2
 
 
 def _greyness(face: AlignedFace) -> float:

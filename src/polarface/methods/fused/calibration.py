@@ -16,8 +16,7 @@ from polarface.methods.calibration import (
     Evidence,
 )
 from polarface.methods.elastic.calibration import (
-    LIGHT_WEIGHT,
-    SHARED_OCCLUSION,
+    SHAPE_SIMILARITY,
     ElasticCalibration,
 )
 from polarface.networks import FITTED
@@ -29,6 +28,7 @@ FITTED_PEOPLE = 100
 """The largest gallery that the weights were fitted on."""
 _STRANGERS = NormalDist(0.07, 0.085)
 """The cosine of two strangers in everyday photos."""
+_CHANCE_SHAPE = 0.25
 _STRONG_CORRELATION, _HIGHEST_CORRELATION = 0.07, 0.25
 _PRIOR_RIVALS = 3
 _AGREEING_COSINES = 0.2, 0.45
@@ -44,19 +44,17 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
     excess = among_rivals[COSINE] - (1 - few) * _usual_rivals(evidence.gallery_people, len(rivals))
     # Strangers are more alike in grey, which rivals in colour cannot show.
     greyness = np.maximum(raw[:, SHARED_GREYNESS] - among_rivals[SHARED_GREYNESS], 0)
-    correlation = ElasticCalibration().margins(evidence) * raw[:, LIGHT_WEIGHT]
-    correlation = correlation.clip(0, _HIGHEST_CORRELATION)
+    correlation = ElasticCalibration().scores(evidence).clip(0, _HIGHEST_CORRELATION)
     # A pattern that the occlusion network missed correlates strongly, but leaves the cosine low.
     agreement = np.interp(raw[:, COSINE], _AGREEING_COSINES, (0, 1))
     return {
-        "rivals above usual": np.full(len(raw), max(excess, 0)),
-        "rivals below usual": np.full(len(raw), min(excess, 0)),
+        "rivals": np.full(len(raw), excess),
         "few rivals": np.full(len(raw), few),
-        "correlation, in grey": (1 - few) * correlation * (raw[:, SHARED_GREYNESS] - greyness),
+        "correlation": agreement * correlation,
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
-        "different light": raw[:, LIGHT_WEIGHT] - 1,
+        # The same pose, expression, mask or distortion raises anyone's cosine.
+        "similar shape": np.maximum(raw[:, SHAPE_SIMILARITY] - _CHANCE_SHAPE, 0),
         "shared side light": raw[:, SHARED_SIDE_LIGHT],
-        "shared occlusion": raw[:, SHARED_OCCLUSION],
         "shared degradation": raw[:, SHARED_DEGRADATION],
         "greyness beyond the rivals'": greyness,
     }
