@@ -25,7 +25,10 @@ REPORTED_SEED = 1
 SHARED_PATTERNS = "mask", "glasses", "wired-glass", "id-card", "watermark"
 """The alterations that are also tried on both the enrolled photo and the probe."""
 STUDIO_ALTERATIONS = {
-    **{kind: ALTERATIONS[kind] for kind in (*SHARED_PATTERNS, "night", "stretched")},
+    **{
+        kind: ALTERATIONS[kind]
+        for kind in (*SHARED_PATTERNS, "night", "stretched", "blurred", "far")
+    },
     "shadow": shadow,
 }
 """Tried on both sides of `muct`: many people, who also share a studio."""

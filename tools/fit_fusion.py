@@ -24,7 +24,6 @@ from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, RIVALS, Evidence
 from polarface.methods.fused import FusedMatcher
 from polarface.methods.fused.calibration import COSINE, FITTED_PEOPLE, terms
 from polarface.networks import FITTED
-from polarface.search.ranking import COHORT_BELOW
 from polarface.workers.threads import Threads
 
 IMPORTANCE = {
@@ -112,7 +111,7 @@ def _galleries(
         """Return the search of these faces. Of a crowd, none is near enough to lead."""
         everyone = np.r_[rows, last : len(faces)] if kind == "crowd" else rows
         size = len(everyone)
-        made_up = raw[len(faces) :][: RIVALS * (size < COHORT_BELOW)]
+        made_up = raw[len(faces) :][: RIVALS * (size < MATCHER.cohort_below)]
         added = terms(Evidence(raw[everyone], np.arange(size), np.ones(size), made_up, size))
         leaders = [0] if known else np.unique(raw[rows][:, [0, COSINE]].argmax(axis=0))
         chosen = np.stack(list(added.values()), axis=1)[leaders]

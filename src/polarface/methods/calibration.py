@@ -36,11 +36,6 @@ class Evidence(NamedTuple):
         np.maximum.at(best, self.people, values)
         return best
 
-    def best_faces(self, values: NDArray[Any]) -> Numbers:
-        """Return the row of each person's highest value, the highest first."""
-        order = np.argsort(-values, kind="stable")
-        return order[np.sort(np.unique(self.people[order], return_index=True)[1])]
-
     def nearest_rivals(self, values: NDArray[Any], made_up: NDArray[Any]) -> NDArray[Any]:
         """Return the values of the leader's nearest rivals, up to `RIVALS` of them.
 
@@ -49,6 +44,12 @@ class Evidence(NamedTuple):
         """
         others = np.sort(self.best_by_person(values))[:-1]
         return np.sort(np.concatenate([others[np.isfinite(others)], made_up]))[-RIVALS:]
+
+
+def best_faces(people: Numbers, values: NDArray[Any]) -> Numbers:
+    """Return the row of each person's highest value, the highest first."""
+    order = np.argsort(-values, kind="stable")
+    return order[np.sort(np.unique(people[order], return_index=True)[1])]
 
 
 class Calibration(ABC):

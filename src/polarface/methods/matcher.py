@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from polarface.arrays import Floats, Numbers
 from polarface.detection.face import Face
 from polarface.imaging.aligned import AlignedFace, Framing
-from polarface.methods.calibration import Calibration, ExponentialTail
+from polarface.methods.calibration import RIVALS, Calibration, ExponentialTail
 
 Description = TypeVar("Description")
 Templates: TypeAlias = NDArray[Any]
@@ -61,6 +61,8 @@ class StagedMatcher(Matcher[Description]):
     """Changes whenever `template` or `code` would give other bytes."""
     template_type: np.dtype[np.void]
     code_bytes: int
+    cohort_below = 30
+    """A shortlist of this many people has enough rivals without the cohort."""
     chance_lead = 0.0
     """Most strangers' first scores lead their rivals' by less, and hardly any enrolled face's."""
 
@@ -90,6 +92,12 @@ class StagedMatcher(Matcher[Description]):
 
 class EmbeddingMatcher(StagedMatcher[Description]):
     """A staged matcher whose code holds an embedding, after a prefix that is a hash of it."""
+
+    cohort_below = RIVALS + 1
+
+    @abstractmethod
+    def cosines(self, probe: Description, templates: Templates) -> Floats:
+        """Return each template's cosine with the probe. The nearest people are its rivals."""
 
     @abstractmethod
     def screen_codes(self, probe: Description, codes: NDArray[np.uint8]) -> tuple[Floats, Floats]:

@@ -152,7 +152,7 @@ class StagedIndex(Index):
             shortlist = shortlists.wide()
             comparisons = [
                 shortlist.compare_finalists(probe, sizes.rerank_finalists),
-                *(shortlist.compare_finalists(x, sizes.finalists, rivals=False) for x in others),
+                *(shortlist.compare_finalists(x, sizes.finalists) for x in others),
             ]
             finalists = list(shortlist.rank(Comparisons.best_of(comparisons)))
         yield from finalists

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from polarface.arrays import Numbers
 from polarface.gallery.snapshot import Entry
-from polarface.methods.calibration import RIVALS, Evidence
-from polarface.methods.matcher import Matcher, StagedMatcher, Templates
+from polarface.methods.calibration import RIVALS, Evidence, best_faces
+from polarface.methods.matcher import EmbeddingMatcher, Matcher, StagedMatcher, Templates
 from polarface.search.results import Candidate, Match
 
 _PHOTOS_COMPARED = 3
 """Of each finalist's photos, only this many are compared in full."""
-COHORT_BELOW = 30
-"""A gallery of this many people has enough rivals of its own."""
+_BESIDE_RIVALS = 3
+"""The fewest people whom screening adds to the rivals by cosine."""
 
 
 class Comparisons(NamedTuple):
@@ -75,7 +75,7 @@ class Shortlist:
         evidence = self.evidence(comparisons)
         scores = self.matcher.calibration.scores(evidence)
         places = np.flatnonzero(comparisons.faces < len(self.entries))
-        for best in evidence.best_faces(scores).tolist():
+        for best in best_faces(evidence.people, scores).tolist():
             place = places[best]
             face = comparisons.faces[place]
             yield Match(
@@ -98,28 +98,32 @@ class StagedShortlist(Shortlist):
         rows: Sequence[int],
         entries: Sequence[Entry],
         gallery_people: int,
-        rivals: int = 0,
     ) -> None:
-        """The first `rivals` faces are ones that a score is measured against."""
-        self._rivals = range(rivals)
         templates = templates_of(matcher, entries)
-        if len({entry.name for entry in entries}) < COHORT_BELOW:
+        if len({entry.name for entry in entries}) < matcher.cohort_below:
             templates = np.concatenate([templates, matcher.cohort()])
         super().__init__(matcher, rows, entries, templates, gallery_people)
 
-    def compare_finalists(self, probe: object, people: int, *, rivals: bool = True) -> Comparisons:
-        """Compare in full the `people` who screen best, the rivals and the cohort's nearest."""
-        quick = self.matcher.screen(probe, self.templates)
+    def compare_finalists(self, probe: object, people: int) -> Comparisons:
+        """Compare in full `people` who are rivals or screen best, and the cohort's nearest."""
+        quick, rivals = self.matcher.screen(probe, self.templates), self._rivals(probe)
         enrolled = len(self.entries)
-        chosen: dict[int, list[int]] = {}
+        chosen: dict[int, list[int]] = {person: [] for person in self.people[rivals].tolist()}
+        people = max(people, len(chosen) + _BESIDE_RIVALS)
         order = np.argsort(-quick[:enrolled], kind="stable")
         for face, person in zip(order.tolist(), self.people[order].tolist(), strict=True):
             if person in chosen or len(chosen) < people:
                 chosen.setdefault(person, []).append(face)
         made_up = enrolled + np.argsort(-quick[enrolled:])[:RIVALS]
         finalists = [face for faces in chosen.values() for face in faces[:_PHOTOS_COMPARED]]
-        finalists += [face for face in self._rivals if rivals and face not in finalists]
-        return self.compare(probe, np.concatenate([finalists, made_up]))
+        return self.compare(probe, np.concatenate([np.union1d(finalists, rivals), made_up]))
+
+    def _rivals(self, probe: object) -> Numbers:
+        """Return the nearest face of each of the nearest people by cosine, if there is one."""
+        if not isinstance(self.matcher, EmbeddingMatcher):
+            return np.empty(0, np.intp)
+        cosines = self.matcher.cosines(probe, self.templates[: len(self.entries)])
+        return best_faces(self.people, cosines)[: RIVALS + 1]
 
 
 def templates_of(matcher: StagedMatcher[Any], entries: Sequence[Entry]) -> Templates:

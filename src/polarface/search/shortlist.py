@@ -13,7 +13,7 @@ from polarface.gallery.snapshot import Entry
 from polarface.methods.calibration import RIVALS
 from polarface.methods.matcher import PREFIX_BYTES, EmbeddingMatcher, StagedMatcher
 from polarface.search.memory import Gallery
-from polarface.search.ranking import COHORT_BELOW, StagedShortlist, templates_of
+from polarface.search.ranking import StagedShortlist, templates_of
 
 _FAISS_FROM = 20_000
 """A scan of fewer codes takes less than importing faiss."""
@@ -30,9 +30,9 @@ class SearchSizes:
     """Without an embedding, reranking screens the templates of this share of the faces."""
     rescored: int = 3000
     """With an embedding, this many faces are scored from their whole codes."""
-    first_people: int = COHORT_BELOW
-    rerank_people: int = 80
-    """The people who score best there are shortlisted."""
+    first_people: int = RIVALS + 1
+    rerank_people: int = 30
+    """So many people are shortlisted by their cosine there, and so many by their rough score."""
     finalists: int = 12
     rerank_finalists: int = 40
     rerank_all_up_to: int = 100_000
@@ -115,8 +115,8 @@ class ByHammingDistance(Shortlists):
             self._entries.update(zip(unread, self._gallery.entries(unread), strict=True))
         return [self._entries[row] for row in rows]
 
-    def _of(self, rows: list[int], rivals: int = 0) -> StagedShortlist:
-        return StagedShortlist(self._matcher, rows, self._read(rows), self._gallery.people, rivals)
+    def _of(self, rows: list[int]) -> StagedShortlist:
+        return StagedShortlist(self._matcher, rows, self._read(rows), self._gallery.people)
 
 
 class ByEmbedding(ByHammingDistance):
@@ -129,24 +129,24 @@ class ByEmbedding(ByHammingDistance):
         rows = self._by_prefix(sizes.rescored)
         cosines, quick = matcher.screen_codes(probe, gallery.codes.take(rows, axis=0))
         self._by_screening = rows[np.argsort(-quick)]
-        closest = self._first_people(rows[np.argsort(-cosines)], RIVALS + 1)[::-1]
-        names = (entry.name for entry in self._read(closest))
-        self._rivals = list(dict(zip(names, closest, strict=True)).values())  # each one's closest
+        self._by_cosine = rows[np.argsort(-cosines)]
 
     def first(self) -> StagedShortlist:
-        return self._with_rivals(self._sizes.first_people)
+        return self._best_people(self._sizes.first_people)
 
     def wide(self) -> StagedShortlist:
-        return self._with_rivals(self._sizes.rerank_people)
+        return self._best_people(self._sizes.rerank_people)
 
     def all_rows(self) -> Iterator[int]:
         yield from self._by_screening.tolist()
         rows = self._by_prefix(len(self._gallery))
         yield from rows[~np.isin(rows, self._by_screening)].tolist()
 
-    def _with_rivals(self, people: int) -> StagedShortlist:
-        rows = self._rivals + self._first_people(self._by_screening, people)
-        return self._of(list(dict.fromkeys(rows)), len(self._rivals))
+    def _best_people(self, people: int) -> StagedShortlist:
+        orders = self._by_cosine, self._by_screening
+        return self._of(
+            sorted({row for rows in orders for row in self._first_people(rows, people)})
+        )
 
     def _first_people(self, rows: Numbers, people: int) -> list[int]:
         """Return the first rows, enough to show that many people however many photos one has."""

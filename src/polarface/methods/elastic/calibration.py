@@ -32,14 +32,21 @@ class ElasticCalibration(Calibration):
     """A first score of this many times the threshold needs no reranking."""
 
     def scores(self, evidence: Evidence) -> Floats:
-        similarity = evidence.raw[:, SIMILARITY] - self.per_photo * np.log(evidence.photos)
+        similarity = self.similarities(evidence)
         rivals = evidence.nearest_rivals(similarity, evidence.cohort[:, SIMILARITY])
+        return self.margins(similarity, rivals, evidence.raw[similarity.argmax(), LIGHT_WEIGHT])
+
+    def similarities(self, evidence: Evidence) -> Floats:
+        """Return each face's similarity, less what its person gains by having many photos."""
+        return evidence.raw[:, SIMILARITY] - self.per_photo * np.log(evidence.photos)
+
+    def margins(self, similarity: Floats, rivals: Floats, light_weight: Floats) -> Floats:
+        """Return the score of each similarity, measured against those of the rivals."""
         level, spread = float(rivals.mean()), min(float(rivals.std()), _WIDEST_SPREAD)
-        return (
-            (similarity - level) * evidence.raw[similarity.argmax(), LIGHT_WEIGHT]
-            + self.per_rival * (level - _USUAL_RIVAL)
-            - self.per_spread * (spread - _USUAL_SPREAD)
+        chance = self.per_spread * (spread - _USUAL_SPREAD) - self.per_rival * (
+            level - _USUAL_RIVAL
         )
+        return (similarity - level) * light_weight - np.float32(chance)
 
     def threshold(self, false_accept: float, people: int) -> float:
         tenfolds = log10(DEFAULT_FALSE_ACCEPT / search_rate(false_accept, people))

@@ -95,7 +95,10 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
 
     def screen(self, probe: FusedFeatures, templates: Templates) -> Floats:
         shape = self.elastic.screen(probe.elastic, templates["elastic"])
-        return templates["embedding"] @ probe.embedding + self.shape_weight * shape
+        return self.cosines(probe, templates) + self.shape_weight * shape
+
+    def cosines(self, probe: FusedFeatures, templates: Templates) -> Floats:
+        return templates["embedding"] @ probe.embedding
 
     def compare(self, probes: Sequence[FusedFeatures], templates: Templates) -> Floats:
         return np.stack([self._evidence(probe, templates) for probe in probes])
@@ -117,7 +120,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         side_light = np.minimum(*map(_side_light, lights))
         degradation = np.sqrt(probe.degradation * templates["degradation"])
         greyness = np.minimum(probe.greyness, templates["greyness"])
-        cosines = templates["embedding"] @ probe.embedding
+        cosines = self.cosines(probe, templates)
         return np.column_stack([elastic, side_light, degradation, greyness, cosines])
 
     @cached_property

@@ -8,15 +8,18 @@ from statistics import NormalDist
 
 import numpy as np
 
-from polarface.arrays import Floats
+from polarface.arrays import Floats, Numbers
 from polarface.methods.calibration import (
     DEFAULT_FALSE_ACCEPT,
     RIVALS,
     Calibration,
     Evidence,
+    best_faces,
 )
 from polarface.methods.elastic.calibration import (
+    LIGHT_WEIGHT,
     SHAPE_SIMILARITY,
+    SIMILARITY,
     ElasticCalibration,
 )
 from polarface.networks import FITTED
@@ -28,7 +31,8 @@ FITTED_PEOPLE = 100
 """The largest gallery that the weights were fitted on."""
 _STRANGERS = NormalDist(0.07, 0.085)
 """The cosine of two strangers in everyday photos."""
-_CHANCE_SHAPE = 0.25
+_SHAPES = 0.25, 0.5
+"""The similarity in shape of strangers who share nothing, and who share pose and light."""
 _STRONG_CORRELATION, _HIGHEST_CORRELATION = 0.07, 0.25
 _PRIOR_RIVALS = 3
 _AGREEING_COSINES = 0.2, 0.45
@@ -37,14 +41,14 @@ _AGREEING_COSINES = 0.2, 0.45
 def terms(evidence: Evidence) -> dict[str, Floats]:
     """Return what is added to each face's cosine, before its weight."""
     raw = evidence.raw
-    rivals = raw[evidence.best_faces(raw[:, COSINE])[1 : RIVALS + 1]]
+    rivals = best_faces(evidence.people, raw[:, COSINE])[1 : RIVALS + 1]
     # Rivals show how alike strangers are in this light; the fewer, the more rests on the pair.
     few = _PRIOR_RIVALS / (len(rivals) + _PRIOR_RIVALS)
-    among_rivals = rivals.sum(axis=0) / (len(rivals) + _PRIOR_RIVALS)
+    among_rivals = raw[rivals].sum(axis=0) / (len(rivals) + _PRIOR_RIVALS)
     excess = among_rivals[COSINE] - (1 - few) * _usual_rivals(evidence.gallery_people, len(rivals))
     # Strangers are more alike in grey, which rivals in colour cannot show.
     greyness = np.maximum(raw[:, SHARED_GREYNESS] - among_rivals[SHARED_GREYNESS], 0)
-    correlation = ElasticCalibration().scores(evidence).clip(0, _HIGHEST_CORRELATION)
+    correlation = _correlation(evidence, rivals).clip(0, _HIGHEST_CORRELATION)
     # A pattern that the occlusion network missed correlates strongly, but leaves the cosine low.
     agreement = np.interp(raw[:, COSINE], _AGREEING_COSINES, (0, 1))
     return {
@@ -53,11 +57,20 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
         "correlation": agreement * correlation,
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
         # The same pose, expression, mask or distortion raises anyone's cosine.
-        "similar shape": np.maximum(raw[:, SHAPE_SIMILARITY] - _CHANCE_SHAPE, 0),
+        "similar shape": raw[:, SHAPE_SIMILARITY].clip(*_SHAPES) - _SHAPES[0],
         "shared side light": raw[:, SHARED_SIDE_LIGHT],
         "shared degradation": raw[:, SHARED_DEGRADATION],
         "greyness beyond the rivals'": greyness,
     }
+
+
+def _correlation(evidence: Evidence, rivals: Numbers) -> Floats:
+    """Return the elastic score against the rivals by cosine, whom any shortlist holds."""
+    elastic = ElasticCalibration()
+    similarity = elastic.similarities(evidence)
+    made_up = np.sort(evidence.cohort[:, SIMILARITY])[::-1]
+    others = np.concatenate([similarity[rivals], made_up])[:RIVALS]
+    return elastic.margins(similarity, others, evidence.raw[:, LIGHT_WEIGHT])
 
 
 @cache
