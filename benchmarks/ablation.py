@@ -27,7 +27,8 @@ def stages() -> Iterator[tuple[str, Matcher]]:
         return FusedMatcher(FusedCalibration(fitted_weights() | dict.fromkeys(terms, 0)))
 
     yield "`fused`: nothing", FusedMatcher()
-    yield "The correlation", without("correlation", "strong correlation", "similar shape")
+    yield "The correlation", without("correlation", "strong correlation")
+    yield "Likeness in shape", without("similar shape", "similar shape, all hidden")
     yield "Reranking", FusedMatcher(FusedCalibration(clear_margin=-inf))
     yield "`elastic`: nothing", ElasticMatcher()
     yield "Blocks moving together", ElasticMatcher(texture=replace(TEXTURE, coupling=0))

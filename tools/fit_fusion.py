@@ -158,7 +158,7 @@ def fit(found: list[Search]) -> dict[str, float]:
 
     names = [*_term_names(), "threshold"]
     start = [{"rivals": -1, "threshold": 0.5}.get(name, 0) for name in names]
-    factors = minimize(loss, start * scale, jac=True).x / scale
+    factors = minimize(loss, start * scale, jac=True, method="L-BFGS-B", tol=1e-12).x / scale
     scores = others @ np.append(1, factors)
     fitted = dict(zip(names, factors, strict=True)) | _slopes(scores, numbers)
     fitted["threshold"] += HEADROOM

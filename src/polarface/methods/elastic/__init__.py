@@ -105,7 +105,7 @@ class ElasticMatcher(StagedMatcher[Features]):
         shape = similarity(shape_fits, shared[_UNDER], _SHAPE_CHANCE)
         both = self.texture_weight * texture + self.shape_weight * shape
         weights = light_weights(probe.light, templates["light"])
-        return np.stack([both, weights, similarity(shape_fits)], axis=-1)
+        return np.stack([both, weights, similarity(shape_fits), shared.mean(axis=0)], axis=-1)
 
     def _shared_occlusion(self, probe: Features, templates: Templates) -> Floats:
         """Return (blocks, faces): from 0, where a block counts in full, to 1, where it does not."""

@@ -8,7 +8,7 @@ import numpy as np
 from polarface.arrays import Floats
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, Calibration, Evidence, search_rate
 
-SIMILARITY, LIGHT_WEIGHT, SHAPE_SIMILARITY = range(3)
+SIMILARITY, LIGHT_WEIGHT, SHAPE_SIMILARITY, SHARED_OCCLUSION = range(4)
 """The kinds of evidence, in the last axis of `ElasticMatcher.compare`."""
 
 _USUAL_RIVAL, _USUAL_SPREAD, _WIDEST_SPREAD = 0.32, 0.011, 0.015

@@ -24,6 +24,7 @@ from polarface.networks import fingerprint
 
 _CLEAREST_LENGTH = 0.9
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
+_SOFT = 0.68, 0.8
 _MILD_LIGHT, _HARD_LIGHT = 0.3, 0.6  # the spread of `Features.light`
 
 
@@ -35,6 +36,8 @@ class FusedFeatures(NamedTuple):
     """How far the face resembles poor pictures of anyone: about 0.05 for a clear one."""
     greyness: float = 0.0
     """From 0, for a face in colour, to 1, for one without any."""
+    softness: float = 0.0
+    """From 0, for a sharp face, to 1, for a tiny or blurred one."""
 
 
 @dataclass
@@ -54,6 +57,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
             ("embedding", "<f4", sface.SIZE),
             ("degradation", "<f2"),
             ("greyness", "<f2"),
+            ("softness", "<f2"),
         ]
     )
     code_bytes = CODE.itemsize
@@ -69,7 +73,8 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         length = float(np.linalg.norm(embedding))
         degradation = max(_CLEAREST_LENGTH - length, 0)
         features = self.elastic.describe(face)
-        return FusedFeatures(features, embedding / length, degradation, _greyness(face))
+        qualities = degradation, _greyness(face), _softness(features.texture)
+        return FusedFeatures(features, embedding / length, *qualities)
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
@@ -77,6 +82,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         template["embedding"] = description.embedding
         template["degradation"] = description.degradation
         template["greyness"] = description.greyness
+        template["softness"] = description.softness
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
@@ -120,8 +126,9 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         side_light = np.minimum(*map(_side_light, lights))
         degradation = np.sqrt(probe.degradation * templates["degradation"])
         greyness = np.minimum(probe.greyness, templates["greyness"])
+        softness = np.minimum(probe.softness, templates["softness"])
         cosines = self.cosines(probe, templates)
-        return np.column_stack([elastic, side_light, degradation, greyness, cosines])
+        return np.column_stack([elastic, side_light, degradation, greyness, softness, cosines])
 
     @cached_property
     def _cohort(self) -> Templates:
@@ -135,6 +142,12 @@ def _side_light(light: Floats) -> Floats:
     """Return how much each face's two halves differ in brightness."""
     blocks = light.reshape(-1, *TEXTURE.grid)
     return (blocks - blocks[..., ::-1]).std(axis=(1, 2)) / 2
+
+
+def _softness(texture: Floats) -> float:
+    """Go by how neighbouring pixels of the finest detail correlate."""
+    neighbours = np.vdot(texture[1:], texture[:-1]) + np.vdot(texture[:, 1:], texture[:, :-1])
+    return float(np.interp(neighbours / (2 * np.vdot(texture, texture) + 1e-6), _SOFT, (0, 1)))
 
 
 def _greyness(face: AlignedFace) -> float:

@@ -19,12 +19,13 @@ from polarface.methods.calibration import (
 from polarface.methods.elastic.calibration import (
     LIGHT_WEIGHT,
     SHAPE_SIMILARITY,
+    SHARED_OCCLUSION,
     SIMILARITY,
     ElasticCalibration,
 )
 from polarface.networks import FITTED
 
-SHARED_SIDE_LIGHT, SHARED_DEGRADATION, SHARED_GREYNESS, COSINE = range(3, 7)
+SHARED_SIDE_LIGHT, SHARED_DEGRADATION, SHARED_GREYNESS, SHARED_SOFTNESS, COSINE = range(4, 9)
 """The kinds of evidence that follow the elastic matcher's."""
 
 FITTED_PEOPLE = 100
@@ -43,24 +44,27 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
     raw = evidence.raw
     rivals = best_faces(evidence.people, raw[:, COSINE])[1 : RIVALS + 1]
     # Rivals show how alike strangers are in this light; the fewer, the more rests on the pair.
-    few = _PRIOR_RIVALS / (len(rivals) + _PRIOR_RIVALS)
+    share = len(rivals) / (len(rivals) + _PRIOR_RIVALS)
     among_rivals = raw[rivals].sum(axis=0) / (len(rivals) + _PRIOR_RIVALS)
-    excess = among_rivals[COSINE] - (1 - few) * _usual_rivals(evidence.gallery_people, len(rivals))
-    # Strangers are more alike in grey, which rivals in colour cannot show.
-    greyness = np.maximum(raw[:, SHARED_GREYNESS] - among_rivals[SHARED_GREYNESS], 0)
+    excess = among_rivals[COSINE] - share * _usual_rivals(evidence.gallery_people, len(rivals))
+    # Strangers are more alike when grey, blurred or hidden, which clear rivals cannot show.
+    beyond_rivals = np.maximum(raw - among_rivals, 0)
     correlation = _correlation(evidence, rivals).clip(0, _HIGHEST_CORRELATION)
     # A pattern that the occlusion network missed correlates strongly, but leaves the cosine low.
     agreement = np.interp(raw[:, COSINE], _AGREEING_COSINES, (0, 1))
+    # The same pose, expression, mask or distortion raises anyone's cosine.
+    shape = raw[:, SHAPE_SIMILARITY].clip(*_SHAPES) - _SHAPES[0]
     return {
         "rivals": np.full(len(raw), excess),
-        "few rivals": np.full(len(raw), few),
-        "correlation": agreement * correlation,
+        "correlation": agreement * correlation * (1 - beyond_rivals[:, SHARED_SOFTNESS]),
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
-        # The same pose, expression, mask or distortion raises anyone's cosine.
-        "similar shape": raw[:, SHAPE_SIMILARITY].clip(*_SHAPES) - _SHAPES[0],
+        "similar shape": shape,
+        # A pattern over the whole of both faces leaves no correlation to make up for that.
+        "similar shape, all hidden": shape * raw[:, SHARED_OCCLUSION] ** 3,
         "shared side light": raw[:, SHARED_SIDE_LIGHT],
         "shared degradation": raw[:, SHARED_DEGRADATION],
-        "greyness beyond the rivals'": greyness,
+        "greyness beyond the rivals'": beyond_rivals[:, SHARED_GREYNESS],
+        "occlusion beyond the rivals'": beyond_rivals[:, SHARED_OCCLUSION],
     }
 
 
