@@ -2,7 +2,8 @@
 
 That takes 3 s a pose among 100,000 faces, so the sample of probes shrinks as the gallery grows.
 A second reference is quick enough for a large sample at any size: it compares in full all the real
-faces, the right one among them, and the 3,000 that are nearest by the exact embedding or code.
+faces, the right one among them, and the 20,000 that are nearest by the exact embedding or code.
+In a million, the others' cosines are too low for any correlation to give them the fused lead.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from polarface.search.ranking import Comparisons, Shortlist
 from polarface.search.results import Match
 from polarface.search.shortlist import nearest
 
-NEAREST = 3000
+NEAREST = 20_000
 FEWEST_PROBES = 20
 AT_ONCE = 128
 """Templates that are compared in one call, so that its arrays stay in the processor's cache."""
@@ -48,8 +49,8 @@ class Reference(Index):
         comparisons = self._compare([probe], rows)
         leader = next(everyone.rank(*comparisons))
         if self.matcher.calibration.needs_reranking(leader.candidate.score, threshold):
-            _, *others = self.matcher.variants(face, probe, crowd.entries([leader.row])[0].framing)
-            comparisons += self._compare(others, rows)
+            framing = crowd.entries([leader.row])[0].framing
+            comparisons = self._compare(self.matcher.variants(face, probe, framing), rows)
         return everyone.rank(Comparisons.best_of(comparisons))
 
     def _rows(self, probe: object) -> Sequence[int]:
@@ -85,7 +86,7 @@ def rows(crowd: Crowd, kinds: list[list[Sample]], most: int, budget: float) -> I
     order = np.random.default_rng(0).permutation(len(probes))[:most]
     quick = len(crowd.real) + NEAREST
     references = {"every face": len(crowd)}
-    if len(crowd) > 10 * quick:
+    if len(crowd) > 2 * quick:
         references["the real and the nearest"] = quick
     for reference, faces in references.items():
         sample = order[: int(budget / faces)]

@@ -25,6 +25,13 @@ from polarface.methods.registry import get_matcher
 from polarface.recognizer.identification import Searcher
 
 MILLION = 1_000_000
+PROBES = {
+    "clear": ("caltech", 3),
+    "dark": ("crops", 21),
+    "stranger": ("orl", 6),
+    "stranger in side light": ("muct-shadow", 5),
+}
+"""The set of each kind of probe, and the step at which it is sampled."""
 SEARCH_HEADER = "Work", "polarface", "Peer", "The peer's", "Ratio", "The first time"
 GROWTH_HEADER = "Faces", "`identify` of a stranger, cold", "One more photo", "Removing one person"
 
@@ -43,7 +50,7 @@ def search_rows(size: int = MILLION) -> Iterator[list[object]]:
         theirs = min(theirs, call_cost(scan, 31))
     del flat, scan
     sets, searcher = Sets(), Searcher(Store(_gallery(size)), get_matcher(None))
-    for kind, name, step in ("clear", "caltech", 3), ("dark", "crops", 21), ("stranger", "orl", 6):
+    for kind, (name, step) in PROBES.items():
         searches = [
             partial(searcher.search, each.face, description=each.description)
             for each in samples(sets[name].probes[::step], sets[name], searcher.matcher)

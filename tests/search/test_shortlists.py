@@ -59,7 +59,7 @@ def test_the_nearest_rivals_by_cosine_are_compared(fused, photos):
     assert rivals == pytest.approx(np.sort(cosines)[-RIVALS - 1 : -1], abs=0.005)
 
 
-def test_a_vast_gallery_reranks_only_a_face_that_stands_out(fused, monkeypatch):
+def test_a_vast_gallery_reranks_only_a_face_that_stands_out_or_is_in_hard_light(fused, monkeypatch):
     reranked = []
     monkeypatch.setattr(
         fused.matcher, "variants", lambda face, probe, like: reranked.append(probe) or [probe]
@@ -75,3 +75,5 @@ def test_a_vast_gallery_reranks_only_a_face_that_stands_out(fused, monkeypatch):
     assert count(SearchSizes(), strangers) == len(strangers)
     assert count(vast, strangers) < len(strangers)
     assert count(vast, range(5), false_accept=1e-99) == 5
+    monkeypatch.setattr(fused.matcher, "is_distinctive", lambda probe: False)
+    assert count(vast, strangers) == len(strangers)

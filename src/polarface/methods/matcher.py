@@ -64,7 +64,7 @@ class StagedMatcher(Matcher[Description]):
     cohort_below = 30
     """A shortlist of this many people has enough rivals without the cohort."""
     chance_lead = 0.0
-    """Most strangers' first scores lead their rivals' by less, and hardly any enrolled face's."""
+    """Of distinctive faces, most strangers lead by less, and hardly anyone enrolled."""
 
     @abstractmethod
     def code(self, description: Description) -> NDArray[np.uint8]:

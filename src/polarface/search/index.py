@@ -146,7 +146,7 @@ class StagedIndex(Index):
         shortlists = self._everyone or shortlists_for(probe, self.gallery, self.matcher, sizes)
         shortlist = shortlists.first()
         finalists = list(shortlist.rank(shortlist.compare_finalists(probe, sizes.finalists)))
-        if threshold is not None and self._is_open(finalists, threshold):
+        if threshold is not None and self._is_open(probe, finalists, threshold):
             framing = shortlist.entry(finalists[0].row).framing
             probe, *others = self.matcher.variants(face, probe, framing)
             shortlist = shortlists.wide()
@@ -162,11 +162,12 @@ class StagedIndex(Index):
             ceiling = min(ceiling, match.candidate.score)
             yield match._replace(candidate=match.candidate._replace(score=ceiling))
 
-    def _is_open(self, finalists: list[Match], threshold: float) -> bool:
+    def _is_open(self, probe: object, finalists: list[Match], threshold: float) -> bool:
         """Return whether reranking may change the answer that the first scores give."""
         score, *rivals = (match.candidate.score for match in finalists[: RIVALS + 1])
         by_chance = rivals and score - fmean(rivals) < self.matcher.chance_lead
-        if by_chance and score < threshold and len(self.gallery) > self._sizes.rerank_all_up_to:
+        is_vast = len(self.gallery) > self._sizes.rerank_all_up_to
+        if is_vast and by_chance and score < threshold and self.matcher.is_distinctive(probe):
             return False
         return self.matcher.calibration.needs_reranking(score, threshold)
 

@@ -61,7 +61,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         ]
     )
     code_bytes = CODE.itemsize
-    chance_lead = 0.05
+    chance_lead = 0.07
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
