@@ -44,7 +44,7 @@ class ElasticMatcher(StagedMatcher[Features]):
     texture_weight: float = 0.25
     shape_weight: float = 0.1
     """With `texture_weight`, it puts a photo's score with itself near 1."""
-    occlusion_range: tuple[float, float] = 0.15, 0.35
+    occlusion_range: tuple[float, float] = 0.2, 0.3
     """A block counts in full below this much occlusion in both faces, and not at all above."""
     nearby: Sequence[tuple[float, float]] = (0.93, 0), (1.07, 0), (1, -9), (1, 9)
     """The (zoom, turn) of other poses to try: scale and yaw are the least certain parts of one."""
