@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarface.methods.calibration import Evidence, ExponentialTail
+from polarface.methods.calibration import RIVALS, Evidence, ExponentialTail
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
 from polarface.methods.fused.calibration import COSINE, FusedCalibration
 from polarface.methods.registry import METHODS
@@ -64,6 +64,28 @@ def test_a_likeness_in_shape_alone_lowers_the_fused_score():
         return FusedCalibration().scores(evidence(raw, cohort))[0]
 
     assert score(0.7) < score(0.4) < score(0.2) == score(0)
+
+
+def test_a_fused_score_ignores_those_beyond_the_rivals():
+    """So a shortlist gives the score that the whole gallery would."""
+    raw = np.random.default_rng(0).random((200, COSINE + 1), np.float32)
+    raw = raw[np.argsort(-raw[:, COSINE])]
+    everyone = evidence(raw)
+    shortlist = evidence(raw[: RIVALS + 1])._replace(gallery_people=200)
+
+    whole, short = (FusedCalibration().scores(each) for each in (everyone, shortlist))
+
+    assert short == pytest.approx(whole[: RIVALS + 1])
+
+
+def test_two_blurred_faces_gain_less_from_their_correlation():
+    cohort = np.zeros((10, COSINE + 1), np.float32)
+
+    def score(softness):
+        raw = np.float32([[0.25, 1, 0, 0, 0, 0.05, 0, softness, 0.4]])
+        return FusedCalibration().scores(evidence(raw, cohort))[0]
+
+    assert score(1) < score(0)
 
 
 def test_rivals_who_differ_widely_lower_the_elastic_score():

@@ -86,7 +86,14 @@ def test_people_are_named_from_one_photo(sets, matcher, name, first, named):
 @pytest.mark.parametrize("method", ["fused", "elastic"])
 @pytest.mark.parametrize(
     ("name", "people", "most"),
-    [("lfw", 1, 1), ("lfw", 50, 5), ("crops", 10, 5), ("webcam-all", 1, 1), ("muct-mask", 1, 1)],
+    [
+        ("lfw", 1, 1),
+        ("lfw", 50, 5),
+        ("crops", 10, 5),
+        ("webcam-all", 1, 1),
+        ("muct-mask", 1, 1),
+        ("muct-id-card", 10, 5),
+    ],
 )
 def test_strangers_stay_unknown(sets, matcher, name, people, most):
     if matcher.id == "elastic" and people == 50:

@@ -41,6 +41,9 @@ class Matcher(ABC, Generic[Description]):
         A last axis may hold several kinds of evidence, for the calibration to combine.
         """
 
+    def preload(self) -> None:  # noqa: B027
+        """Start loading what `describe` needs, so that this overlaps with finding the faces."""
+
     def template(self, description: Description) -> Templates:
         """Return a description as it is enrolled, in a stack of one."""
         return np.asarray(description)[None]

@@ -1,6 +1,7 @@
 """SFace (Zhong and others 2021), the pretrained network that embeds a face."""
 
 from functools import cache
+from threading import Thread
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from polarface.imaging.light import lift_face
 from polarface.imaging.pose import Window
 from polarface.networks import FITTED, Network, loaded_once
 from polarface.networks.layers import read_layers
+from polarface.workers.forks import no_fork
 
 SIZE = 128
 VIEW = Window(112, 112, 37, rise=0.475)
@@ -28,11 +30,21 @@ def embed(face: AlignedFace, view: Window = VIEW) -> Floats:
 
 def run_network(face: AlignedFace, view: Window = VIEW) -> Floats:
     """Return SFace's own output, at length 1."""
+    picture = 255 * lift_face(face.sample_rgb(view), face.grey)
+    (output,) = _network(_model()).run(picture.transpose(2, 0, 1))
+    return output / np.linalg.norm(output)
+
+
+@cache
+def preload() -> None:
+    """Load the network on another thread. `run_network` waits for it."""
+    Thread(target=no_fork()(_network), args=[_model()]).start()
+
+
+def _model() -> bytes:
     loaded = models.load()
     assert loaded is not None, "get_matcher checks this"
-    picture = 255 * lift_face(face.sample_rgb(view), face.grey)
-    (output,) = _network(loaded.embedder).run(picture.transpose(2, 0, 1))
-    return output / np.linalg.norm(output)
+    return loaded.embedder
 
 
 @cache

@@ -219,6 +219,7 @@ class Recognizer(GalleryManager):
         check_options(false_accept)
         photos = one_photo(first), one_photo(second)
         matcher = get_matcher(method)
+        matcher.preload()
         settings = settings_for(matcher, cropped, min_face)
         one, other = (detect_photo(photo, settings) for photo in photos)
         return verify_pair(one, other, matcher, false_accept)
@@ -236,6 +237,7 @@ class Recognizer(GalleryManager):
         check_options(**options)
         searcher = self.searcher(method)
         settings = settings_for(searcher.matcher, cropped, min_face)
+        searcher.matcher.preload()
         searcher.consult(bool)  # a missing or damaged gallery fails now, face or no face
         photos, count = photos_and_count(sources)
         rows = identify_photos(

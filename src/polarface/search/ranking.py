@@ -116,7 +116,7 @@ class StagedShortlist(Shortlist):
                 chosen.setdefault(person, []).append(face)
         made_up = enrolled + np.argsort(-quick[enrolled:])[:RIVALS]
         finalists = [face for faces in chosen.values() for face in faces[:_PHOTOS_COMPARED]]
-        return self.compare(probe, np.concatenate([np.union1d(finalists, rivals), made_up]))
+        return self.compare(probe, np.array([*dict.fromkeys([*finalists, *rivals]), *made_up]))
 
     def _rivals(self, probe: object) -> Numbers:
         """Return the nearest face of each of the nearest people by cosine, if there is one."""

@@ -68,6 +68,9 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         hashes = "".join(digest[:8] for digest in models.SHA256.values())
         return f"6-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
 
+    def preload(self) -> None:
+        sface.preload()
+
     def describe(self, face: AlignedFace) -> FusedFeatures:
         embedding = sface.embed(face)
         length = float(np.linalg.norm(embedding))
