@@ -41,7 +41,7 @@ class Matcher(ABC, Generic[Description]):
         A last axis may hold several kinds of evidence, for the calibration to combine.
         """
 
-    def preload(self) -> None:  # noqa: B027
+    def preload(self) -> None:
         """Start loading what `describe` needs, so that this overlaps with finding the faces."""
 
     def template(self, description: Description) -> Templates:
