@@ -28,7 +28,6 @@ def stages() -> Iterator[tuple[str, Matcher]]:
 
     yield "`fused`: nothing", FusedMatcher()
     yield "The correlation", without("correlation", "strong correlation")
-    yield "Likeness in shape", without("similar shape", "similar shape, all hidden")
     yield "Reranking", FusedMatcher(FusedCalibration(clear_margin=-inf))
     yield "`elastic`: nothing", ElasticMatcher()
     yield "Blocks moving together", ElasticMatcher(texture=replace(TEXTURE, coupling=0))
