@@ -103,7 +103,7 @@ def full_hd_video() -> Path:
     noise = rng.integers(0, 6, (8, 1080, 1920, 3), np.uint8)
     with av.open(path.with_suffix(".part"), "w", "mp4") as video:
         stream = video.add_stream("h264", 30, {"preset": "veryfast"}, width=1920, height=1080)
-        stream.bit_rate = 6_000_000
+        stream.codec_context.bit_rate = 6_000_000
         for frame in (frame for clip in clips for frame in av.open(clip).decode(video=0)):
             large = frame.to_ndarray(width=1440, height=1080, format="rgb24")
             wide = cv2.copyMakeBorder(large, 0, 0, 240, 240, cv2.BORDER_REPLICATE)

@@ -48,7 +48,7 @@ def film(tmp_path):
         with av.open(tmp_path / name, "w", container_options=options) as video:
             height, width = frames[0].shape
             stream = video.add_stream(codec, 5, width=width, height=height, bit_rate=4_000_000)
-            stream.pix_fmt = "gray" if codec == "gif" else "yuv420p"
+            stream.codec_context.pix_fmt = "gray" if codec == "gif" else "yuv420p"
             if prepare:
                 prepare(stream)
             for number, pixels in enumerate(frames):

@@ -57,10 +57,15 @@ def test_times_are_the_files_own(watch, film, frames):
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_phones_rotation_is_obeyed(watch, film, frames, turns):
-    if not hasattr(av.VideoStream, "set_display_rotation"):
-        pytest.skip("this PyAV cannot write a rotation")
     stored = [np.rot90(frame, -turns) for frame in frames[:3]]
     video = film("a.mp4", stored, prepare=lambda stream: stream.set_display_rotation(90 * turns))
+    assert spans(watch(video)[1]) == [("ann", 0, 0.4)]
+
+
+def test_tags_that_are_not_utf_8_do_no_harm(watch, film, frames):
+    video = film("a.avi", frames[:3], prepare=lambda stream: stream.metadata.update(title="Tuer"))
+    assert b"Tuer" in video.read_bytes()
+    video.write_bytes(video.read_bytes().replace(b"Tuer", "Türe".encode("latin-1")))
     assert spans(watch(video)[1]) == [("ann", 0, 0.4)]
 
 
@@ -76,7 +81,8 @@ def test_pixels_that_are_not_square_are_stretched(watch, film, frames):
 def test_a_truncated_file_is_an_error_after_the_visits_so_far(watch, film, scene, name):
     rng, codec = np.random.default_rng(0), "gif" if name.endswith("gif") else "mpeg4"
     noisy = [scene((1, 0)) ^ rng.integers(0, 4, (240, 480), np.uint8) for _ in range(16)]
-    video = film(name, noisy, codec=codec, movflags="faststart")
+    index_first = {"movflags": "faststart"} if name.endswith("mp4") else {}
+    video = film(name, noisy, codec=codec, **index_first)
     video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
     status, rows, err = watch(video)
     assert (status, rows[0]["name"], len(err.splitlines())) == (2, "ann", 1)

@@ -46,7 +46,7 @@ class AnnotatedVideo:
         image = annotated(pixels, (Mark(*face) for face in faces))
         with self._errors():
             self._stream = self._stream or self._start(*image.size)
-            frame = av.VideoFrame.from_image(image)  # type: ignore[no-untyped-call]
+            frame = av.VideoFrame.from_image(image)
             self._tick = max(round(time / _TICK), self._tick + 1)
             frame.pts, frame.time_base = self._tick, _TICK
             self._encode(self._stream, frame)
@@ -67,9 +67,9 @@ class AnnotatedVideo:
         self._container = self._open.enter_context(av.open(file, "w", kind, None, fragments))
         stream = self._container.add_stream(codec, 30, dict(options))
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = width + width % 2, height + height % 2  # as H.264 needs
-        stream.pix_fmt = pixel_format
-        stream.codec_context.time_base = _TICK
+        encoder = stream.codec_context
+        encoder.width, encoder.height = width + width % 2, height + height % 2  # as H.264 needs
+        encoder.pix_fmt, encoder.time_base = pixel_format, _TICK
         return stream
 
     def _encode(self, stream: av.VideoStream, frame: av.VideoFrame | None) -> None:

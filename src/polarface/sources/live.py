@@ -5,6 +5,7 @@ import re
 import ssl
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing, suppress
@@ -82,10 +83,10 @@ def _connect(address: str, label: str) -> tuple[InputContainer, ExitStack]:
     }
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
+    # No one protocol uses every option, and a redirect can change the protocol.
+    warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module=__name__)
     try:
-        container = av.open(
-            address, "r", container_options=options, timeout=_TIMEOUTS, metadata_errors="replace"
-        )
+        container = av.open(address, "r", container_options=options, timeout=_TIMEOUTS)
     except av.FFmpegError as error:
         cause = "it does not answer" if isinstance(error, av.ExitError) else error.strerror
     else:

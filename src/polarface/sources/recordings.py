@@ -28,7 +28,7 @@ def open_recording(path: str) -> Video:
         try:
             # No protocol is allowed, or a playlist could lead to other files and addresses.
             options = {"protocol_whitelist": "none"}
-            container = av.open(file, "r", container_options=options, metadata_errors="replace")
+            container = av.open(file, "r", container_options=options)
         except (av.FFmpegError, OSError) as error:
             raise VideoError(f"{path}: {_NOT_A_VIDEO}.") from error
         stack.enter_context(container)
@@ -38,7 +38,7 @@ def open_recording(path: str) -> Video:
 
 def recording(container: InputContainer, label: str, closing: ExitStack) -> Video:
     stream = video_stream(container, label)
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     count = stream.frames or round(_stated_length(container) * (stream.guessed_rate or 0))
     return Video(label, _Reader(container, stream, label).frames(closing), count or None)
 
@@ -48,9 +48,10 @@ def video_stream(container: InputContainer, label: str) -> av.VideoStream:
     is_text = container.format.name in _TEXT_FORMATS
     if not isinstance(stream, av.VideoStream) or stream.codec_context is None or is_text:
         raise VideoError(f"{label}: {_NOT_A_VIDEO}.")
-    if stream.width * stream.height > MOST_PIXELS:
+    width, height = stream.codec_context.width, stream.codec_context.height
+    if width * height > MOST_PIXELS:
         raise VideoError(
-            f"{label}: its frames are {stream.width} × {stream.height}, which is more than 8K. "
+            f"{label}: its frames are {width} × {height}, which is more than 8K. "
             "Scale the video down."
         )
     return stream
@@ -77,9 +78,9 @@ class _Reader:
                 raise VideoError(f"{self._label}: {_NOT_A_VIDEO}.")
             for frame in chain(first, decoded):
                 following = 0.0 if frame is first[0] else self._time + step
-                if frame.pts is not None and frame.time + shift < self._time - 1:
+                if frame.time is not None and frame.time + shift < self._time - 1:
                     shift = following - frame.time  # two recordings were joined
-                stated = following if frame.pts is None else frame.time + shift
+                stated = following if frame.time is None else frame.time + shift
                 self._time = max(stated, self._time)
                 yield Frame(self._time, converter(frame, self._stream))
         if self._read_until < length - _END_TOLERANCE - 2 * step:
