@@ -34,7 +34,7 @@ def stages() -> Iterator[tuple[str, Matcher]]:
     yield "Shape, from the score", ElasticMatcher(shape_weight=0)
     yield "The discount for occlusion", ElasticMatcher(occlusion_range=(1, 2))
     yield "The frame as given", ElasticMatcher(try_framing=False)
-    yield "Nearby scales and yaws", ElasticMatcher(nearby=())
+    yield "Registration", ElasticMatcher(registration_steps=0)
     yield "The mirror image", ElasticMatcher(mirror_from_yaw=inf)
     yield "Reranking", ElasticMatcher(ElasticCalibration(clear_factor=-inf))
 

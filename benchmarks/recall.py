@@ -9,6 +9,7 @@ In a million, the others' cosines are too low for any correlation to give them t
 import argparse
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 from crowd import Crowd, real_faces
@@ -47,10 +48,11 @@ class Reference(Index):
         entries = [Entry("", crowd.name(row), b"", None) for row in rows]
         everyone = Shortlist(self.matcher, rows, entries, np.empty(0), crowd.people)
         comparisons = self._compare([probe], rows)
-        leader = next(everyone.rank(*comparisons))
-        if self.matcher.calibration.needs_reranking(leader.candidate.score, threshold):
-            framing = crowd.entries([leader.row])[0].framing
-            comparisons = self._compare(self.matcher.variants(face, probe, framing), rows)
+        best = list(islice(everyone.rank(*comparisons), self.matcher.leaders))
+        if self.matcher.calibration.needs_reranking(best[0].candidate.score, threshold):
+            framing = crowd.entries([best[0].row])[0].framing
+            leaders = crowd.templates([match.row for match in best])
+            comparisons = self._compare(self.matcher.variants(face, probe, leaders, framing), rows)
         return everyone.rank(Comparisons.best_of(comparisons))
 
     def _rows(self, probe: object) -> Sequence[int]:

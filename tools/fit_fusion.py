@@ -20,9 +20,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from sets import SHARED_PATTERNS, STUDIO_ALTERATIONS, Sets
 
+from polarface import Face
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, RIVALS, Evidence, search_rate
-from polarface.methods.fused import FusedMatcher
+from polarface.methods.fused import FusedFeatures, FusedMatcher
 from polarface.methods.fused.calibration import COSINE, FITTED_PEOPLE, terms
+from polarface.methods.matcher import Templates
 from polarface.networks import FITTED
 from polarface.workers.threads import Threads
 
@@ -41,6 +43,8 @@ OTHER_PROBES = 20
 """Strangers also meet this many probes as enrolled photos, which share their light."""
 CROWD = 50
 """Strangers also meet a few people of their own set among this many of another."""
+LEADERS = 3
+"""A probe is registered to so many of each kind of stranger, the nearest by cosine."""
 SAFETY = 0.8
 HEADROOM = 0.006
 """Added to the threshold, since other people's strangers score higher than those fitted to."""
@@ -100,12 +104,17 @@ def _galleries(
     )
     cohort = MATCHER.cohort()
     cohort = cohort[np.argsort(-MATCHER.screen(probe.description, cohort))[:RIVALS]]
-    like = faces[MATCHER.screen(probe.description, templates).argmax()].face.aligned.framing
-    variants = MATCHER.variants(probe.face, probe.description, like)
+    leader = MATCHER.screen(probe.description, templates).argmax()
+    like = faces[leader].face.aligned.framing
+    variants = MATCHER.variants(probe.face, probe.description, templates[[leader]], like)
     raw = MATCHER.compare(variants, np.concatenate([templates, cohort]))
     raw = raw[raw[..., 0].argmax(axis=0), np.arange(raw.shape[1])]
 
     first, middle, last = np.cumsum([len(own), len(others), len(alike)])
+    for pool in np.split(np.arange(last), [first, middle]):
+        for row in pool[np.argsort(-raw[pool, COSINE])[:LEADERS]]:
+            as_leader = _registered(probe.face, variants[0], probe.description, templates[[row]])
+            raw[row] = max(raw[row], as_leader, key=lambda evidence: evidence[0])
 
     def search(rows: NDArray[np.intp], known: bool, kind: str) -> Search:
         """Return the search of these faces. Of a crowd, none is near enough to lead."""
@@ -126,6 +135,15 @@ def _galleries(
         yield from (search(rows, False, "crowd") for rows in few)
     for size in (0, min(9, len(others)), len(others)) if own else ():
         yield search(np.arange(size + 1), True, "enrolled")
+
+
+def _registered(
+    face: Face, reranked: FusedFeatures, first: FusedFeatures, template: Templates
+) -> NDArray[np.float32]:
+    """Return the evidence for an enrolled face in a gallery that it leads."""
+    features = MATCHER.elastic.registered(face, first.elastic, template["elastic"])
+    probe = reranked._replace(elastic=features._replace(light=first.elastic.light))
+    return MATCHER.compare([probe], template)[0, 0]
 
 
 def _draws(pool: NDArray[np.intp], size: int, most: int, rng: Generator) -> NDArray[np.intp]:
@@ -157,7 +175,7 @@ def fit(found: list[Search]) -> dict[str, float]:
         return value, gradient[1:] / scale + 2 * decay
 
     names = [*_term_names(), "threshold"]
-    start = [{"rivals": -1, "threshold": 0.5}.get(name, 0) for name in names]
+    start = [{"rivals' cosine": -1, "threshold": 0.5}.get(name, 0) for name in names]
     factors = minimize(loss, start * scale, jac=True, method="L-BFGS-B", tol=1e-12).x / scale
     scores = others @ np.append(1, factors)
     fitted = dict(zip(names, factors, strict=True)) | _slopes(scores, numbers)

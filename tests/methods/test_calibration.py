@@ -50,7 +50,7 @@ def test_no_correlation_names_a_face_that_the_embedding_rejects():
     calibration, cohort = FusedCalibration(), np.zeros((10, COSINE + 1), np.float32)
 
     def passes(similarity, cosine):
-        raw = np.float32([[similarity, 1, 0, 0, 0, 0.05, 0, 0, cosine]])
+        raw = np.float32([[similarity, 1, 0, 0, 0.05, 0, 0, cosine]])
         return calibration.scores(evidence(raw, cohort))[0] > calibration.threshold(0.01, 1)
 
     assert [passes(1, 0.2), passes(0, 0.4), passes(0.25, 0.4)] == [False, False, True]
@@ -60,10 +60,18 @@ def test_a_likeness_in_shape_alone_lowers_the_fused_score():
     cohort = np.zeros((10, COSINE + 1), np.float32)
 
     def score(shape):
-        raw = np.float32([[0, 1, shape, 0, 0, 0.05, 0, 0, 0.5]])
+        raw = np.float32([[0, 1, shape, 0, 0.05, 0, 0, 0.5]])
         return FusedCalibration().scores(evidence(raw, cohort))[0]
 
     assert score(0.7) < score(0.4) < score(0.2) == score(0)
+
+
+def test_rivals_who_are_alike_in_cosine_or_shape_lower_the_fused_score():
+    def score(cosine, shape):
+        leader, rival = [0.3, 1, 0.3, 0, 0.05, 0, 0, 0.6], [0.3, 1, shape, 0, 0.05, 0, 0, cosine]
+        return FusedCalibration().scores(evidence(np.float32([leader] + [rival] * RIVALS)))[0]
+
+    assert max(score(0.3, 0.3), score(0, 0.5)) < score(0, 0.3) == score(-0.2, 0.3)
 
 
 def test_a_fused_score_ignores_those_beyond_the_rivals():
@@ -82,7 +90,7 @@ def test_two_blurred_faces_gain_less_from_their_correlation():
     cohort = np.zeros((10, COSINE + 1), np.float32)
 
     def score(softness):
-        raw = np.float32([[0.25, 1, 0, 0, 0, 0.05, 0, softness, 0.4]])
+        raw = np.float32([[0.25, 1, 0, 0, 0.05, 0, softness, 0.4]])
         return FusedCalibration().scores(evidence(raw, cohort))[0]
 
     assert score(1) < score(0)

@@ -62,7 +62,7 @@ def test_the_nearest_rivals_by_cosine_are_compared(fused, photos):
 def test_a_vast_gallery_reranks_only_a_face_that_stands_out_or_is_in_hard_light(fused, monkeypatch):
     reranked = []
     monkeypatch.setattr(
-        fused.matcher, "variants", lambda face, probe, like: reranked.append(probe) or [probe]
+        fused.matcher, "variants", lambda face, probe, *_: reranked.append(probe) or [probe]
     )
 
     def count(sizes, people, **options):

@@ -47,14 +47,21 @@ class AlignedFace:
         """The face in colour, of shape (height, width, 3), from 0 to 1."""
         return self.sample_rgb(FRAME)
 
-    def sample_rgb(self, window: Window, step: Pose = UNMOVED) -> Floats:
-        """Return the face in colour through another window, moved by `step`."""
-        grey = sample(self.grey, FRAME.pose.then(step), window)
+    def sample_rgb(self, window: Window) -> Floats:
+        """Return the face in colour through another window."""
+        grey = sample(self.grey, FRAME.pose, window)
         if self.chroma is None:
             return np.dstack([grey] * 3)
-        chroma = sample(self.chroma, CHROMA_FRAME.pose.then(step), window)
+        chroma = sample(self.chroma, CHROMA_FRAME.pose, window)
         rgb = cv2.cvtColor(np.dstack([grey, chroma]), cv2.COLOR_YCrCb2RGB)
         return np.asarray(rgb, np.float32).clip(0, 1)
+
+    def moved(self, step: Pose) -> Self:
+        """Return the face as the frame shows it after `step`."""
+        grey, chroma = sample(self.grey, FRAME.pose.then(step), FRAME), self.chroma
+        if chroma is not None:
+            chroma = sample(chroma, CHROMA_FRAME.pose.then(step), CHROMA_FRAME)
+        return type(self)(grey, chroma, step.yaw)
 
     def mirrored(self) -> Self:
         """Return the mirror image."""

@@ -66,6 +66,8 @@ class StagedMatcher(Matcher[Description]):
     code_bytes: int
     cohort_below = 30
     """A shortlist of this many people has enough rivals without the cohort."""
+    leaders = 2
+    """How many people `variants` is given. The first pass seldom ranks the right one lower."""
     chance_lead = 0.0
     """Of distinctive faces, most strangers lead by less, and hardly anyone enrolled."""
 
@@ -78,10 +80,12 @@ class StagedMatcher(Matcher[Description]):
         """Return a quick, rough score for each template."""
 
     @abstractmethod
-    def variants(self, face: Face, probe: Description, like: Framing | None) -> list[Description]:
-        """Return the descriptions to rerank with, the face's own pose first.
+    def variants(
+        self, face: Face, probe: Description, leaders: Templates, like: Framing | None
+    ) -> list[Description]:
+        """Return the descriptions to rerank with, the most promising first.
 
-        `like` is the framing of the enrolled face that leads so far.
+        `leaders` are the enrolled faces that lead so far, and `like` is the framing of the first.
         """
 
     def is_distinctive(self, description: Description) -> bool:

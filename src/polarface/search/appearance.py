@@ -32,7 +32,7 @@ class Appearance:
     embedding: Floats | None
     code: NDArray[np.uint8]
     template: Templates
-    features: dict[str, NDArray[np.float16]]
+    features: Features
     chance: float
     """Its elastic similarity with the nearest made-up people."""
     degradation: float
@@ -44,19 +44,18 @@ class Appearance:
         features: Features = description.elastic if is_fused else description
         cohort = _ELASTIC.cohort()
         rivals = cohort[np.argsort(-_ELASTIC.screen(features, cohort))[:RIVALS]]
-        compared = features._replace(view=features.view[:0])._asdict()
         return cls(
             description.embedding if is_fused else None,
             _ELASTIC.code(features),
             _ELASTIC.template(features),
-            {name: np.asarray(part, np.float16) for name, part in compared.items()},
+            _as_type(features, np.float16),
             float(_ELASTIC.compare([features], rivals)[0, :, SIMILARITY].mean()),
             description.degradation if is_fused else 0.0,
         )
 
     def likeness(self, others: Sequence["Appearance"]) -> Floats:
         """Return a score for each other face. Strangers seldom reach 0.42, and a copy exceeds 1."""
-        probe = Features(**{name: part.astype(np.float32) for name, part in self.features.items()})
+        probe = _as_type(self.features, np.float32)
         raw = _ELASTIC.compare([probe], np.concatenate([other.template for other in others]))[0]
         margins = (raw[:, SIMILARITY] - self.chance) * raw[:, LIGHT_WEIGHT]
         if self.embedding is None:
@@ -71,6 +70,13 @@ class Appearance:
         signs = np.unpackbits(self.code).astype(np.float32) - 0.5
         shape = signs / np.linalg.norm(signs)
         return shape if self.embedding is None else np.concatenate([self.embedding, 0.7 * shape])
+
+
+def _as_type(features: Features, kind: type[np.floating]) -> Features:
+    """Return the parts that are compared, in that precision."""
+    parts = features.shape, features.texture, features.light, features.occlusion
+    shape, texture, light, occlusion = (part.astype(kind) for part in parts)
+    return Features(shape, texture, light, occlusion, np.empty(0, np.float32), features.pose)
 
 
 def check_matcher(matcher: Matcher[Any]) -> None:

@@ -148,7 +148,10 @@ class StagedIndex(Index):
         finalists = list(shortlist.rank(shortlist.compare_finalists(probe, sizes.finalists)))
         if threshold is not None and self._is_open(probe, finalists, threshold):
             framing = shortlist.entry(finalists[0].row).framing
-            probe, *others = self.matcher.variants(face, probe, framing)
+            leaders = np.concatenate(
+                [match.template for match in finalists[: self.matcher.leaders]]
+            )
+            probe, *others = self.matcher.variants(face, probe, leaders, framing)
             shortlist = shortlists.wide()
             comparisons = [
                 shortlist.compare_finalists(probe, sizes.rerank_finalists),

@@ -11,11 +11,11 @@ from polarface.arrays import Floats
 from polarface.detection.aligner import align
 from polarface.detection.face import Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
-from polarface.imaging.pose import Pose
 from polarface.methods.calibration import Calibration
 from polarface.methods.elastic.bands import Band, against_chance, similarity
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
 from polarface.methods.elastic.features import SHAPE, TEXTURE, Features, extract_features
+from polarface.methods.elastic.registration import refine
 from polarface.methods.elastic.templates import (
     CODE_BYTES,
     LEVELS,
@@ -29,6 +29,12 @@ from polarface.networks import fingerprint
 
 _TEXTURE_CHANCE, _SHAPE_CHANCE = 1.2, 0.25
 """How well a block fits the nearest of the cohort."""
+_SETTLED = 1.0
+"""Registration stops after a step that moves the blocks by fewer pixels than this."""
+_MIDDLE = np.pad(np.ones((5, 5), bool), ((1, 2), (1, 1))).ravel()
+"""The texture blocks from the eyes to the mouth. The others may lie beyond a tight crop."""
+_MOST_HIDDEN = 0.1
+"""Two faces that both have more of their middle hidden are not registered."""
 _UNDER = np.ravel_multi_index(
     np.ix_([0, 0, 1, 2, 3, 4, 5, 6, 7, 7], [0, 1, 2, 3, 3, 4, 5, 6]), TEXTURE.grid
 ).ravel()
@@ -46,8 +52,8 @@ class ElasticMatcher(StagedMatcher[Features]):
     """With `texture_weight`, it puts a photo's score with itself near 1."""
     occlusion_range: tuple[float, float] = 0.2, 0.3
     """A block counts in full below this much occlusion in both faces, and not at all above."""
-    nearby: Sequence[tuple[float, float]] = (0.93, 0), (1.07, 0), (1, -9), (1, 9)
-    """The (zoom, turn) of other poses to try: scale and yaw are the least certain parts of one."""
+    registration_steps: int = 2
+    """The most times that a pose is corrected towards an enrolled face."""
     mirror_from_yaw: float = 12
     """A head that is turned further is also tried mirrored: its near half fills in for the far."""
     try_framing: bool = True
@@ -81,22 +87,35 @@ class ElasticMatcher(StagedMatcher[Features]):
     def compare(self, probes: Sequence[Features], templates: Templates) -> Floats:
         return np.stack([self._evidence(probe, templates) for probe in probes])
 
-    def variants(self, face: Face, probe: Features, like: Framing | None) -> list[Features]:
-        aligned, yaw = face.aligned, face.pose.yaw
-        others = [
-            extract_features(aligned.grey, FRAME.pose.then(Pose(0, 0, zoom, 0, yaw + turn)))
-            for zoom, turn in self.nearby
-        ]
+    def variants(
+        self, face: Face, probe: Features, leaders: Templates, like: Framing | None
+    ) -> list[Features]:
+        registered = (self.registered(face, probe, leader) for leader in leaders[:, None])
+        others = [*(each for each in registered if each is not probe), probe]
         if self.try_framing and (framed := face.framed_as(like)):
             others.append(self.describe(framed))
-        if abs(yaw) > self.mirror_from_yaw:
-            others.append(self.describe(aligned.mirrored()))
-        return [probe, *(other._replace(light=probe.light) for other in others)]
+        if abs(face.pose.yaw) > self.mirror_from_yaw:
+            others.append(self.describe(face.aligned.mirrored()))
+        return [other._replace(light=probe.light) for other in others]
 
     def block_fits(self, probe: Features, template: Templates) -> Floats:
         """Return each texture block's correlation at its best shift, in the shape of the grid."""
         cosines = self.texture.cosines(probe.texture, template["texture"] / np.float32(LEVELS))
         return self.texture.fits(cosines).reshape(self.texture.grid)
+
+    def registered(self, face: Face, probe: Features, template: Templates) -> Features:
+        """Return the features at the pose at which the face best fits this enrolled one."""
+        if self._shared_occlusion(probe, template)[_MIDDLE].mean() > _MOST_HIDDEN:
+            return probe  # lining up a shared pattern would help a stranger
+        blocks = template["texture"].astype(np.float32)
+        for _ in range(self.registration_steps):
+            cosines = against_chance(self.texture.cosines(probe.texture, blocks))
+            trust = 1 - self._shared_occlusion(probe, template)[:, 0]
+            pose, moved = refine(probe.pose, self.texture.smoothed(cosines[..., 0]).T, trust)
+            probe = extract_features(face.aligned.grey, pose)
+            if moved < _SETTLED:
+                break
+        return probe
 
     def _evidence(self, probe: Features, templates: Templates) -> Floats:
         cosines = self.texture.cosines(probe.texture, templates["texture"].astype(np.float32))

@@ -30,6 +30,8 @@ class Features(NamedTuple):
     """The share of each texture block's detail that is not the face's: a mask, wire, print."""
     view: Grey
     """The picture that `texture` was taken from."""
+    pose: Pose
+    """Where in the aligned picture that is."""
 
 
 def extract_features(picture: Grey, pose: Pose) -> Features:
@@ -44,7 +46,8 @@ def extract_features(picture: Grey, pose: Pose) -> Features:
     texture = fine_texture(view)
     odds = networks.run_fitted("occlusion", occlusion_input(view, texture)).ravel()
     occlusion = 1 / (1 + np.exp(-odds))
-    return Features(shape, texture[..., None], (light - light.mean()).ravel(), occlusion, view)
+    light = (light - light.mean()).ravel()
+    return Features(shape, texture[..., None], light, occlusion, view, pose)
 
 
 def occlusion_input(view: Grey, texture: Floats) -> Floats:

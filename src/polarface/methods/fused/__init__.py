@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from polarface import models
 from polarface.arrays import Floats
 from polarface.detection.face import Face
-from polarface.imaging.aligned import AlignedFace, Framing
+from polarface.imaging.aligned import FRAME, AlignedFace, Framing
 from polarface.methods import sface
 from polarface.methods.calibration import Calibration
 from polarface.methods.elastic import ElasticMatcher
-from polarface.methods.elastic.features import TEXTURE, Features
+from polarface.methods.elastic.features import Features
 from polarface.methods.elastic.templates import TEMPLATE
 from polarface.methods.fused.calibration import FusedCalibration
 from polarface.methods.fused.codes import CODE, compare_codes, make_codes
@@ -61,6 +61,7 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         ]
     )
     code_bytes = CODE.itemsize
+    leaders = 1
     chance_lead = 0.07
 
     @cached_property
@@ -113,25 +114,23 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         return np.stack([self._evidence(probe, templates) for probe in probes])
 
     def variants(
-        self, face: Face, probe: FusedFeatures, like: Framing | None
+        self, face: Face, probe: FusedFeatures, leaders: Templates, like: Framing | None
     ) -> list[FusedFeatures]:
+        poses = self.elastic.variants(face, probe.elastic, leaders["elastic"], like)
         if probe.elastic.light.std() > _MILD_LIGHT:  # a second view, with lighter shadows
-            mirrored = face.aligned.mirrored()
-            other = sface.embed(replace(mirrored, grey=np.sqrt(mirrored.grey)), sface.CLOSE_VIEW)
+            view = face.aligned.moved(poses[0].pose.seen_from(FRAME.pose)).mirrored()
+            other = sface.embed(replace(view, grey=np.sqrt(view.grey)), sface.CLOSE_VIEW)
             both = probe.embedding + other / np.linalg.norm(other)
             probe = probe._replace(embedding=both / np.linalg.norm(both))
-        poses = self.elastic.variants(face, probe.elastic, like)
         return [probe._replace(elastic=features) for features in poses]
 
     def _evidence(self, probe: FusedFeatures, templates: Templates) -> Floats:
         elastic = self.elastic.compare([probe.elastic], templates["elastic"])[0]
-        lights = probe.elastic.light, templates["elastic"]["light"]
-        side_light = np.minimum(*map(_side_light, lights))
         degradation = np.sqrt(probe.degradation * templates["degradation"])
         greyness = np.minimum(probe.greyness, templates["greyness"])
         softness = np.minimum(probe.softness, templates["softness"])
         cosines = self.cosines(probe, templates)
-        return np.column_stack([elastic, side_light, degradation, greyness, softness, cosines])
+        return np.column_stack([elastic, degradation, greyness, softness, cosines])
 
     @cached_property
     def _cohort(self) -> Templates:
@@ -139,12 +138,6 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         templates = np.zeros(len(self.elastic.cohort()), self.template_type)
         templates["elastic"] = self.elastic.cohort()
         return templates
-
-
-def _side_light(light: Floats) -> Floats:
-    """Return how much each face's two halves differ in brightness."""
-    blocks = light.reshape(-1, *TEXTURE.grid)
-    return (blocks - blocks[..., ::-1]).std(axis=(1, 2)) / 2
 
 
 def _softness(texture: Floats) -> float:

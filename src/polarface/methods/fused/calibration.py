@@ -25,7 +25,7 @@ from polarface.methods.elastic.calibration import (
 )
 from polarface.networks import FITTED
 
-SHARED_SIDE_LIGHT, SHARED_DEGRADATION, SHARED_GREYNESS, SHARED_SOFTNESS, COSINE = range(4, 9)
+SHARED_DEGRADATION, SHARED_GREYNESS, SHARED_SOFTNESS, COSINE = range(4, 8)
 """The kinds of evidence that follow the elastic matcher's."""
 
 FITTED_PEOPLE = 100
@@ -34,6 +34,9 @@ _STRANGERS = NormalDist(0.07, 0.085)
 """The cosine of two strangers in everyday photos."""
 _SHAPES = 0.25, 0.5
 """The similarity in shape of strangers who share nothing, and who share pose and light."""
+_USUAL_SHAPE = 0.3
+_OTHER_LIGHT = 1.4
+"""The light weight from which two photos are plainly not lit alike."""
 _STRONG_CORRELATION, _HIGHEST_CORRELATION = 0.07, 0.25
 _PRIOR_RIVALS = 3
 _AGREEING_COSINES = 0.2, 0.45
@@ -55,13 +58,15 @@ def terms(evidence: Evidence) -> dict[str, Floats]:
     # The same pose, expression, mask or distortion raises anyone's cosine.
     shape = raw[:, SHAPE_SIMILARITY].clip(*_SHAPES) - _SHAPES[0]
     return {
-        "rivals": np.full(len(raw), excess),
+        "rivals' cosine": np.full(len(raw), max(excess, 0)),
+        "rivals' shape": np.full(len(raw), among_rivals[SHAPE_SIMILARITY] - share * _USUAL_SHAPE),
         "correlation": agreement * correlation * (1 - beyond_rivals[:, SHARED_SOFTNESS]),
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
         "similar shape": shape,
+        "similar shape, few rivals": shape * (1 - share),
         # A pattern over the whole of both faces leaves no correlation to make up for that.
         "similar shape, all hidden": shape * raw[:, SHARED_OCCLUSION] ** 3,
-        "shared side light": raw[:, SHARED_SIDE_LIGHT],
+        "other light": np.minimum(raw[:, LIGHT_WEIGHT], _OTHER_LIGHT) - 1,
         "shared degradation": raw[:, SHARED_DEGRADATION],
         "greyness beyond the rivals'": beyond_rivals[:, SHARED_GREYNESS],
         "occlusion beyond the rivals'": beyond_rivals[:, SHARED_OCCLUSION],
