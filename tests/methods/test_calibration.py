@@ -17,8 +17,8 @@ def evidence(raw, cohort=None):
 
 @given(st.floats(-1, 1), st.integers(1, 50))
 def test_elastic_scores_mostly_ignore_what_lifts_every_similarity_alike(lift, people):
-    raw = np.random.default_rng(people).random((people + 10, 3), np.float32)
-    lifted = raw + np.float32([lift, 0, 0])
+    raw = np.random.default_rng(people).random((people + 10, 4), np.float32)
+    lifted = raw + np.float32([lift, 0, 0, 0])
 
     before, after = (
         ElasticCalibration().scores(evidence(each[:people], each[people:]))
@@ -99,10 +99,18 @@ def test_two_blurred_faces_gain_less_from_their_correlation():
 def test_rivals_who_differ_widely_lower_the_elastic_score():
     def score(spread):
         similarities = [0.45, *np.linspace(0.32 - spread, 0.32 + spread, 10)]
-        raw = np.float32([[each, 1, 0.3] for each in similarities])
+        raw = np.float32([[each, 1, 0.3, 0] for each in similarities])
         return ElasticCalibration().scores(evidence(raw))[0]
 
     assert score(0.02) < score(0.01) < score(0)
+
+
+def test_a_little_of_a_shared_pattern_lowers_the_elastic_score():
+    def score(hidden):
+        raw = np.float32([[0.45, 1, 0.3, hidden]] + [[0.32, 1, 0.3, 0]] * RIVALS)
+        return ElasticCalibration().scores(evidence(raw))[0]
+
+    assert score(0.9) == score(0.2) < score(0.05) < score(0)
 
 
 @pytest.mark.parametrize("people", [3, 10, 200])

@@ -13,6 +13,8 @@ SIMILARITY, LIGHT_WEIGHT, SHAPE_SIMILARITY, SHARED_OCCLUSION = range(4)
 
 _USUAL_RIVAL, _USUAL_SPREAD, _WIDEST_SPREAD = 0.32, 0.011, 0.015
 """The similarity of the nearest rivals, and its standard deviation among them."""
+_PLAIN_PATTERN = 0.1
+"""The share of the blocks from which `for_pattern` is taken off in full."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,17 @@ class ElasticCalibration(Calibration):
     """The share of the rivals' similarity that says nothing of the leader's."""
     per_spread: float = 2.6
     """Where rivals differ widely, one of them leads further by chance."""
+    for_pattern: float = 0.025
+    """A pattern that shows in some blocks of both faces often lies unseen in the others."""
     clear_factor: float = 1.3
     """A first score of this many times the threshold needs no reranking."""
 
     def scores(self, evidence: Evidence) -> Floats:
         similarity = self.similarities(evidence)
         rivals = evidence.nearest_rivals(similarity, evidence.cohort[:, SIMILARITY])
-        return self.margins(similarity, rivals, evidence.raw[similarity.argmax(), LIGHT_WEIGHT])
+        leader = evidence.raw[similarity.argmax()]
+        pattern = self.for_pattern * min(leader[SHARED_OCCLUSION] / _PLAIN_PATTERN, 1)
+        return self.margins(similarity, rivals, leader[LIGHT_WEIGHT]) - pattern
 
     def similarities(self, evidence: Evidence) -> Floats:
         """Return each face's similarity, less what its person gains by having many photos."""
