@@ -102,6 +102,8 @@ def test_a_killed_enrolment_keeps_its_commits_and_can_be_finished(
         if process.exitcode == -signal.SIGKILL:
             kills -= 1
             stages.add(len(committed))
+            if len(stages) == 1:  # the machine may be busier than when the run was timed
+                duration *= 1.15
         else:
             assert (process.exitcode, committed) == (0, wanted)
             assert b"person 9" not in gallery.read_bytes()

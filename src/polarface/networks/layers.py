@@ -69,6 +69,7 @@ def _int8_dense(dense: Layer) -> list[Layer]:
         scales[number] = scale = 127 / np.abs(row).max()
         levels[number] = np.rint(row * scale)
     rows, columns = matrix.shape
+    # transB, constantA, constantC, the sizes M, N and K, a bias for each row, and int8
     options: dict[int, object] = {3: 1, 4: 1, 6: 1, 7: rows, 8: 1, 9: columns, 10: 1, 18: 2}
     weights = [_INT8_TAG, levels, _FLOAT32_TAG, bias, scales]
     return [

@@ -24,7 +24,7 @@ from polarface.networks import fingerprint
 
 _CLEAREST_LENGTH = 0.9
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
-_SOFT = 0.68, 0.8
+_SOFT = 0.68, 0.8  # the correlation of neighbouring pixels of texture, when sharp and blurred
 _MILD_LIGHT, _HARD_LIGHT = 0.3, 0.6  # the spread of `Features.light`
 
 
