@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.detection.detector import overlap
-from polarface.imaging.aligned import UNMOVED, AlignedFace
+from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.light import lift_face
 from polarface.imaging.pose import EYE_LINE, Pose, Window
 from polarface.networks import Network, loaded_once
@@ -62,7 +62,7 @@ def confirm(model: bytes, face: AlignedFace) -> tuple[Pose, float]:
         step = pose.seen_from(_VIEW.pose)
         if hypot(step.x, step.y) < 0.7 and 0.65 < step.unit < 1.5:
             return step, score
-    return UNMOVED, 0.0
+    return Pose(0, 0, 1), 0.0
 
 
 def _fit_poses(points: np.ndarray) -> list[Pose]:

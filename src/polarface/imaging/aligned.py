@@ -12,7 +12,6 @@ from polarface.imaging.pose import CROP, Pose, Window, sample
 FRAME = Window(184, 208, CROP.unit, rise=12 / CROP.unit)
 """Holds `CROP` and the wider view that SFace needs. Part of the gallery format."""
 CHROMA_FRAME = FRAME.resized(0.5)
-UNMOVED = Pose(0, 0, 1)
 
 _TOP, _SIDE = FRAME.height - CROP.height, (FRAME.width - CROP.width) // 2
 
