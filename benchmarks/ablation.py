@@ -24,11 +24,13 @@ SETS = "crops", "tilted", "scenes", "orl", "webcam"
 
 def stages() -> Iterator[tuple[str, Matcher]]:
     def without(*terms: str) -> Matcher:
-        return FusedMatcher(FusedCalibration(fitted_weights() | dict.fromkeys(terms, 0)))
+        return FusedMatcher(weights=fitted_weights() | dict.fromkeys(terms, 0))
 
     yield "`fused`: nothing", FusedMatcher()
     yield "The correlation", without("correlation", "strong correlation")
-    yield "Reranking", FusedMatcher(FusedCalibration(clear_margin=-inf))
+    unreranked = FusedMatcher()
+    unreranked.calibration = FusedCalibration(clear_margin=-inf)
+    yield "Reranking", unreranked
     yield "`elastic`: nothing", ElasticMatcher()
     yield "Blocks moving together", ElasticMatcher(texture=replace(TEXTURE, coupling=0))
     yield "Shape, from the score", ElasticMatcher(shape_weight=0)

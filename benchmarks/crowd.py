@@ -18,9 +18,8 @@ from polarface.gallery.records import Derived, Record, record_of
 from polarface.gallery.snapshot import Entry
 from polarface.gallery.store import Store
 from polarface.methods.elastic.templates import CODE_ORDER
-from polarface.methods.fused.codes import make_codes
 from polarface.methods.matcher import StagedMatcher, Templates
-from polarface.search.memory import derivation_of
+from polarface.search.derivation import derivation_of
 
 BATCH = 10_000
 STRIPS = {"shape": (0, 24, 40, 56, 80), "texture": (0, 14, 28, 42, 56)}
@@ -63,7 +62,7 @@ class Crowd:
         donors = self._donors[rows]
         templates = self._real_templates.take(donors[:, 0])
         mixed, real = templates, self._real_templates
-        if self.matcher.pretrained:
+        if self.matcher.needs_models:
             templates["embedding"] = self.embeddings[rows]
             mixed, real = mixed["elastic"], real["elastic"]
         for band, edges in STRIPS.items():
@@ -82,7 +81,7 @@ class Crowd:
     @cached_property
     def codes(self) -> np.ndarray:
         matcher, described = self.matcher, [each.description for each in self.real]
-        if matcher.pretrained:
+        if matcher.needs_models:
             matcher, described = matcher.elastic, [each.elastic for each in described]
         real = np.array([matcher.code(each) for each in described])
         strip_of_block = np.repeat(range(4), np.diff(STRIPS["shape"]))
@@ -90,8 +89,9 @@ class Crowd:
         parts = []
         for rows in self.batches():
             codes = real[self._donors[rows][:, strips], np.arange(len(strips))]
-            fused = self.matcher.pretrained
-            parts.append(make_codes(self.embeddings[rows], codes) if fused else codes)
+            if self.matcher.needs_models:
+                codes = np.hstack([self.matcher.embedding.codes(self.embeddings[rows]), codes])
+            parts.append(codes[:, : self.matcher.code_bytes])
         return np.ascontiguousarray(np.concatenate(parts))
 
     def code_prefixes(self, width: int) -> np.ndarray:
@@ -122,7 +122,9 @@ def on_disk(crowd: Crowd) -> Path:
     store = Store(path)
     store.create()
     for rows in crowd.batches(len(store.snapshot(None))):
-        store.add(_records(crowd, rows, derivation.id))
+        with store.editing() as editor:
+            for name, record in _records(crowd, rows, derivation.id):
+                editor.add(name, record)
     store.close()
     return path
 

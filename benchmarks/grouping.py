@@ -19,11 +19,12 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics.cluster import pair_confusion_matrix
 
 from polarface import GroupedFace, Recognizer
+from polarface.grouping.linkage import link
 from polarface.imaging.aligned import FRAME
+from polarface.methods.appearance import Appearance
 from polarface.methods.elastic.features import extract_features
 from polarface.methods.fused import FusedFeatures
-from polarface.search.appearance import Appearance
-from polarface.search.linkage import link
+from polarface.methods.registry import get_matcher
 
 CUTS = np.arange(0.3, 0.7, 0.02)
 
@@ -80,7 +81,9 @@ def made_up(count: int) -> tuple[list[Shot], list[Appearance]]:
     vectors = rng.normal(size=(count, 128))[people] + 0.7 * rng.normal(size=(count, 128))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     faces = [
-        Appearance.of(FusedFeatures(extract_features(noise, FRAME.pose), vector, 0.0))
+        Appearance.of(
+            get_matcher("fused"), FusedFeatures(extract_features(noise, FRAME.pose), vector, 0.0)
+        )
         for vector in vectors.astype(np.float32)
         for noise in [rng.random(FRAME.shape, np.float32)]
     ]

@@ -59,7 +59,7 @@ class Reference(Index):
         crowd = self.gallery
         if self._exhaustive:
             return range(len(crowd))
-        if self.matcher.pretrained:
+        if self.matcher.needs_models:
             rows = np.argsort(crowd.embeddings @ probe.embedding)[-NEAREST:]
         else:
             rows = nearest(crowd.codes, self.matcher.code(probe), NEAREST)

@@ -13,8 +13,9 @@ from sets import WORK, Shot, Trial
 
 import polarface
 from polarface import Face, Matcher
+from polarface.detection.photos import detect_photo, main_face, one_photo
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
-from polarface.recognizer.detection import detect_photo, main_face, one_photo, settings_for
+from polarface.search.describer import Describer
 from polarface.search.index import Index, open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.search.results import Verdict
@@ -70,7 +71,7 @@ def _cached(shot: Shot, trial: Trial, matcher: Matcher) -> Sample:
 
 
 def _sample(shot: Shot, trial: Trial, matcher: Matcher) -> Sample:
-    detections = detect_photo(one_photo(shot.path), settings_for(matcher, trial.cropped))
+    detections = detect_photo(one_photo(shot.path), Describer.of(matcher, trial.cropped).settings)
     face = detections.largest
     if face is None:
         return Sample(shot.person, None)

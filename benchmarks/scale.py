@@ -22,7 +22,7 @@ from timing import POLARFACE, Cost, call_cost, command_cost, seconds_of
 from polarface import Recognizer
 from polarface.gallery.store import Store
 from polarface.methods.registry import get_matcher
-from polarface.recognizer.identification import Searcher
+from polarface.search.searcher import Searcher
 
 MILLION = 1_000_000
 PROBES = {

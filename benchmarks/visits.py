@@ -21,12 +21,14 @@ from peers import SFace
 from sets import DATA, WORK, Sets
 
 from polarface import Recognizer, detect
+from polarface.detection.finder import DetectionSettings
 from polarface.methods.registry import get_matcher
-from polarface.recognizer.tracking import LONGEST_GAP, Sighting, Track, Tracker
+from polarface.search.identification import Identifier
 from polarface.search.index import open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.search.pooling import Vote, pool
 from polarface.sources.frames import Frame
+from polarface.video.tracking import LONGEST_GAP, Observation, Track, Tracker
 
 SETS = "webcam-all", "caltech", "yale-distinct", "orl", "muct", "crops"
 RATES = 0.01, 0.1
@@ -34,7 +36,7 @@ LONGEST_VISIT = 20
 CUTS = 500
 
 
-def sightings_by_person(name: str, method: str | None) -> dict[str, list[Sighting]]:
+def sightings_by_person(name: str, method: str | None) -> dict[str, list[Observation]]:
     """Return each person's photos as the frames of one visit, the enrolled one first."""
     trial, matcher, rng = Sets()[name], get_matcher(method), random.Random(0)
     paths, people = defaultdict(list), {}
@@ -44,11 +46,13 @@ def sightings_by_person(name: str, method: str | None) -> dict[str, list[Sightin
         chosen = first, *sorted(rng.sample(rest, min(len(rest), LONGEST_VISIT - 1)))
         found = (detect(path, cropped=trial.cropped, method=method) for path in chosen)
         faces = [max(each, key=lambda face: face.pose.unit) for each in found if each]
-        people[person] = [Sighting(face, matcher.describe(face.aligned)) for face in faces]
+        people[person] = [Observation.of(face, matcher) for face in faces]
     return people
 
 
-def strangers_named(people: dict[str, list[Sighting]], method: str | None, rate: float) -> Counter:
+def strangers_named(
+    people: dict[str, list[Observation]], method: str | None, rate: float
+) -> Counter:
     """Show each person to a gallery of all the others."""
     matcher, counts = get_matcher(method), Counter()
     members = [
@@ -69,16 +73,19 @@ def strangers_named(people: dict[str, list[Sighting]], method: str | None, rate:
     return counts
 
 
-def cuts_joined(people: dict[str, list[Sighting]]) -> tuple[int, int]:
+def cuts_joined(people: dict[str, list[Observation]]) -> tuple[int, int]:
     """Cut from one unknown person to another in the same place. Count the cuts that go unseen."""
     pairs = list(permutations(people.values(), 2))
     pairs, joined = random.Random(0).sample(pairs, min(len(pairs), CUTS)), 0
+    nobody = Identifier(Recognizer().searcher(pairs[0][0][0].matcher))
     for before, after in pairs:
-        tracker, shown = Tracker(lambda _: Vote(None, [], None)), []
+        tracker, shown = Tracker(nobody, DetectionSettings()), []
         for number, each in enumerate(before[:5] + after[:5]):
-            moved = Sighting(replace(each.face, pose=before[0].face.pose), each.description)
+            moved = Observation(
+                replace(each.face, pose=before[0].face.pose), each.matcher, each.description
+            )
             moved.appearance = each.appearance
-            shown += tracker.update(Frame(number / 5, None), [moved], lambda _: None)
+            shown += tracker.update(Frame(number / 5, None), [moved])
         joined += not set(shown[: len(before[:5])]).isdisjoint(shown[len(before[:5]) :])
     return joined, len(pairs)
 

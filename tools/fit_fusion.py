@@ -23,7 +23,7 @@ from sets import SHARED_PATTERNS, STUDIO_ALTERATIONS, Sets
 from polarface import Face
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, RIVALS, Evidence, search_rate
 from polarface.methods.fused import FusedFeatures, FusedMatcher
-from polarface.methods.fused.calibration import COSINE, FITTED_PEOPLE, terms
+from polarface.methods.fused.calibration import FITTED_PEOPLE, terms
 from polarface.methods.matcher import Templates
 from polarface.networks import FITTED
 from polarface.workers.threads import Threads
@@ -108,23 +108,28 @@ def _galleries(
     like = faces[leader].face.aligned.framing
     variants = MATCHER.variants(probe.face, probe.description, templates[[leader]], like)
     raw = MATCHER.compare(variants, np.concatenate([templates, cohort]))
-    raw = raw[raw[..., 0].argmax(axis=0), np.arange(raw.shape[1])]
+    raw = raw[raw["similarity"].argmax(axis=0), np.arange(raw.shape[1])]
 
     first, middle, last = np.cumsum([len(own), len(others), len(alike)])
     for pool in np.split(np.arange(last), [first, middle]):
-        for row in pool[np.argsort(-raw[pool, COSINE])[:LEADERS]]:
+        for row in pool[np.argsort(-raw["cosine"][pool])[:LEADERS]]:
             as_leader = _registered(probe.face, variants[0], probe.description, templates[[row]])
-            raw[row] = max(raw[row], as_leader, key=lambda evidence: evidence[0])
+            raw[row] = max(raw[row], as_leader, key=lambda evidence: evidence["similarity"])
 
     def search(rows: NDArray[np.intp], known: bool, kind: str) -> Search:
         """Return the search of these faces. Of a crowd, none is near enough to lead."""
         everyone = np.r_[rows, last : len(faces)] if kind == "crowd" else rows
         size = len(everyone)
         made_up = raw[len(faces) :][: RIVALS * (size < MATCHER.cohort_below)]
-        added = terms(Evidence(raw[everyone], np.arange(size), np.ones(size), made_up, size))
-        leaders = [0] if known else np.unique(raw[rows][:, [0, COSINE]].argmax(axis=0))
+        added = terms(
+            Evidence(raw[everyone], np.arange(size), np.ones(size), made_up, size),
+            MATCHER.elastic.calibration,
+        )
+        leaders = (
+            [0] if known else list({raw[rows][by].argmax() for by in ("similarity", "cosine")})
+        )
         chosen = np.stack(list(added.values()), axis=1)[leaders]
-        return Search((name, size, kind), known, raw[rows, COSINE][leaders], chosen)
+        return Search((name, size, kind), known, raw["cosine"][rows][leaders], chosen)
 
     enrolled, probes = np.arange(first, middle), np.arange(middle, last)
     for kind, pool in ("enrolled", enrolled), ("probes", probes):
@@ -196,8 +201,7 @@ def _table(found: list[Search]) -> tuple[NDArray[np.float64], list[tuple], NDArr
 
 
 def _term_names() -> list[str]:
-    one = np.ones((1, COSINE + 1), np.float32)
-    return list(terms(Evidence(one, np.zeros(1, np.intp), np.ones(1), one, 1)))
+    return list(MATCHER.weights)[:-3]
 
 
 def _slopes(scores: NDArray[np.float64], groups: NDArray[np.intp]) -> dict[str, float]:

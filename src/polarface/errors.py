@@ -1,7 +1,8 @@
 """Errors that the user can mend. Each message is one line: the file, the cause and the remedy."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from string import Formatter
+from typing import Any, Self
 
 
 class PolarfaceError(Exception):
@@ -36,20 +37,29 @@ class ModelsWarning(UserWarning):
     """The pretrained models cannot be had, so the built-in method is used."""
 
 
-_as_flags = False
+class Message(str):
+    """Text that mentions options. It reads as for Python, and `worded` gives it for a command.
+
+    In `template`, ``{0}`` stands for a value and ``{name}`` for an option.
+    """
+
+    template: str
+    values: tuple[object, ...]
+
+    def __new__(cls, template: str, *values: object) -> Self:
+        self = super().__new__(cls, _filled(template, values, "`{}`".format))
+        self.template, self.values = template, values
+        return self
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.template, *self.values
 
 
-def option(name: str) -> str:
-    """Return an option as its user writes it: a parameter in Python, a flag in a command."""
-    return f"--{name.replace('_', '-')}" if _as_flags else f"`{name}`"
+def worded(text: object, spell: Callable[[str], str]) -> object:
+    """Return a `Message` with each option as `spell` writes it, and anything else as it is."""
+    return _filled(text.template, text.values, spell) if isinstance(text, Message) else text
 
 
-@contextmanager
-def options_as_flags() -> Iterator[None]:
-    """Make `option` return flags, in every thread, while a command runs."""
-    global _as_flags
-    _as_flags = True
-    try:
-        yield
-    finally:
-        _as_flags = False
+def _filled(template: str, values: tuple[object, ...], spell: Callable[[str], str]) -> str:
+    options = {name: spell(name) for _, name, _, _ in Formatter().parse(template) if name}
+    return template.format(*(worded(value, spell) for value in values), **options)

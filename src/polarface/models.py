@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from polarface import hub
 from polarface.errors import ModelError, ModelsWarning
+from polarface.forks import in_each_child
 
 DETECTOR = "face_detection_yunet_2023mar_int8bq.onnx"
 EMBEDDER = "face_recognition_sface_2021dec_int8bq.onnx"
@@ -191,5 +192,4 @@ def _reset_lock() -> None:
     _lock = threading.Lock()
 
 
-if hasattr(os, "register_at_fork"):  # the thread that holds the lock does not exist in a child
-    os.register_at_fork(after_in_child=_reset_lock)
+in_each_child(_reset_lock)

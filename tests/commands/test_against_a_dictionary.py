@@ -9,11 +9,11 @@ import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from stores import Hashing, snapshot_of
 
 from polarface import Recognizer, UsageError
-from polarface.gallery.records import Derivation
 
-OTHER = Derivation("other-1", 8, lambda face: (b"", face.grey[100, 90:92].tobytes()))
+OTHER = Hashing("other", template_bytes=8, code_bytes=8)
 
 names = st.sampled_from(["ann", "bob", "Zoë"])
 loose_photos = st.integers(0, 1)  # enrolled by name, from outside the synced folder
@@ -126,7 +126,7 @@ class GalleryMachine(RuleBasedStateMachine):
 
     @rule()
     def derive_for_another_matcher(self):
-        snapshot = self.recognizer.store.snapshot(OTHER)
+        snapshot = snapshot_of(self.recognizer.store, OTHER)
         faces = snapshot.faces(range(len(snapshot)))
         assert snapshot.codes.tobytes() == b"".join(OTHER.derive(face)[1] for face in faces)
 
@@ -148,7 +148,7 @@ class GalleryMachine(RuleBasedStateMachine):
 
 
 def stored(recognizer):
-    snapshot = recognizer.store.snapshot(recognizer.searcher().derivation)
+    snapshot = recognizer.searcher().index().gallery
     rows = zip(snapshot.entries(range(len(snapshot))), snapshot.codes, strict=True)
     return {(entry.template, code.tobytes()): entry for entry, code in rows}
 

@@ -140,7 +140,7 @@ def test_remove_takes_out_one_photo(by, command, enrolled, gallery, folder, put,
 def test_remove_leaves_no_byte_of_the_person(command, enrolled, gallery, put, tmp_path):
     enrolled.enroll(put(tmp_path / "secret-place/file-4711.png", 4), "Former Name")
     enrolled.rename("Former Name", "Zebedee Quux")
-    snapshot = enrolled.store.snapshot(enrolled.searcher().derivation)
+    snapshot = enrolled.searcher().index().gallery
     with enrolled.store._database.transaction() as connection:
         (png,) = connection.execute("SELECT content FROM pictures WHERE face = 5").fetchone()
     blobs = png, snapshot.entries([4])[0].template, snapshot.codes[4].tobytes()

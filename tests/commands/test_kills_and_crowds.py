@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from polarface import Recognizer
-from polarface.recognizer import enrolment
+from polarface.enrolment import enroller
 
 pytestmark = pytest.mark.usefixtures("built_in_method")
 
 
 def enroll_eagerly(gallery, folder, started, sync=False):
-    enrolment.BATCH_SECONDS = 0  # a commit for each person, for kills and readers to fall between
+    enroller.BATCH_SECONDS = 0  # a commit for each person, for kills and readers to fall between
     started.send(True)
     results = Recognizer(gallery, method="elastic", workers=1).enroll(folder, sync=sync)
     assert not any(result.refused for result in results)

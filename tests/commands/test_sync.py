@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from polarface import Recognizer, UsageError
-from polarface.recognizer import detection, submissions
+from polarface.detection import photos
+from polarface.enrolment import submissions
 from polarface.sources import folders
 
 pytestmark = pytest.mark.usefixtures("built_in_method")
@@ -43,7 +44,7 @@ def test_only_changed_files_are_read_and_only_new_content_is_decoded(
     sync, folder, put, monkeypatch
 ):
     read = spy_on(monkeypatch, submissions, "digest_of")
-    decoded = spy_on(monkeypatch, detection, "Photo")
+    decoded = spy_on(monkeypatch, photos, "Photo")
     (folder / "ann/1.png").rename(folder / "ann/renamed.png")
     put(folder / "bob/new.png", 2, 1)
 

@@ -159,3 +159,20 @@ def test_a_cluster_that_cannot_be_used_says_why(command, gallery, folder, monkey
         enroll("tcp").assert_stopped("polarface[dask]")
 
     assert not gallery.exists()
+
+
+def test_a_slow_live_item_does_not_keep_the_next_from_starting():
+    meeting = threading.Barrier(2, timeout=30)
+
+    with Threads(2) as threads:
+        results = threads.map_paced(lambda item: (meeting.wait(), item)[1], range(4), 0.01)
+        assert list(results) == [0, 1, 2, 3]
+
+
+def test_a_quick_live_item_is_yielded_before_the_next_is_drawn():
+    items = iter(range(3))
+
+    with Threads(2) as threads:
+        assert next(threads.map_paced(str, items, 30)) == "0"
+
+    assert list(items) == [1, 2]

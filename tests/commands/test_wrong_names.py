@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from polarface import Recognizer
-from polarface.recognizer import enrolment
+from polarface.enrolment import enroller
 
 
 @pytest.mark.usefixtures("built_in_method")
@@ -34,7 +34,7 @@ class TestMisfiledPhotos:
     def test_in_one_run_the_misfiled_photo_is_refused_and_not_its_owners(
         self, place, person, batch_seconds, recognizer, folder, put, monkeypatch
     ):
-        monkeypatch.setattr(enrolment, "BATCH_SECONDS", batch_seconds)
+        monkeypatch.setattr(enroller, "BATCH_SECONDS", batch_seconds)
         misfiled = put(folder / place, person, 2)
 
         results = recognizer.enroll(folder)

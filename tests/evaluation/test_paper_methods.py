@@ -8,10 +8,10 @@ import pytest
 
 from polarface import Recognizer, UsageError
 from polarface.detection.finder import DetectionSettings
+from polarface.detection.photos import detect_photo
 from polarface.matching import subspace
 from polarface.methods import papers
 from polarface.methods.registry import METHODS
-from polarface.recognizer.detection import detect_photo
 from polarface.search.index import open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.sources.folders import find_photos

@@ -48,7 +48,7 @@ def test_paths_files_and_arrays_give_the_same_face(album, picture):
 def test_a_photo_without_one_main_face_does_not_pass_silently(put, picture, tmp_path):
     photos = [picture(1), put(tmp_path / "room.png", None), np.hstack([picture(1), picture(2)])]
 
-    for photo, cause in (photos[1], r"room\.png: no face"), (photos[2], "several faces"):
+    for photo, cause in (photos[1], r"room\.png: no face"), (photos[2], "2 faces"):
         with pytest.raises(PhotoError, match=cause):
             FaceAligner(method="elastic").transform([photo])
     faces = FaceAligner(missing="nan", method="elastic").transform(photos)

@@ -3,6 +3,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from stores import add, snapshot_of
 
 from polarface import DamagedGalleryError, GalleryError
 
@@ -11,14 +12,14 @@ PAGE = 4096
 
 @pytest.fixture(autouse=True)
 def whole(store, path, record):
-    store.add((f"person {seed}", record(seed, (40, 40))) for seed in range(6))
+    add(store, ((f"person {seed}", record(seed, (40, 40))) for seed in range(6)))
     store.close()
     return path.read_bytes()
 
 
 def read_all(store, first):
     store.close()
-    snapshot = store.snapshot(first)
+    snapshot = snapshot_of(store, first)
     rows = range(len(snapshot))
     with store.reading() as catalogue:
         people = {name: catalogue.faces_of(name) for name in catalogue.people()}
@@ -38,7 +39,7 @@ def test_a_gallery_that_is_cut_short_is_damaged(kept, store, path, whole, record
     with pytest.raises(GalleryError, match="damaged"):
         store.snapshot(None)
     with pytest.raises(GalleryError, match="damaged"):
-        store.add([("ann", record(9))])
+        add(store, [("ann", record(9))])
     assert path.read_bytes() == whole[:kept]
 
 
@@ -114,7 +115,7 @@ def test_another_programs_database_is_left_alone(store, path, record):
     before = path.read_bytes()
 
     with pytest.raises(GalleryError, match="not a polarface gallery"):
-        store.add([("ann", record(0))])
+        add(store, [("ann", record(0))])
     assert path.read_bytes() == before
 
 

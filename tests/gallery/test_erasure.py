@@ -5,6 +5,7 @@ from pathlib import Path
 from string import ascii_letters
 
 import numpy as np
+from stores import Hashing, add, snapshot_of
 
 from polarface.gallery import lookup
 from polarface.gallery.catalogue import face_keys
@@ -20,14 +21,14 @@ def words(content, shifts=(0,)):
     return np.concatenate(cuts)
 
 
-def test_no_piece_of_a_removed_person_is_left(store, path, hashing, record):
+def test_no_piece_of_a_removed_person_is_left(store, path, record):
     """Rows that come, change and go in random order make SQLite shuffle its pages.
 
     That leaves stale copies only now and then, and only in b-tree pages, so those must never hold
     anything of anyone.
     """
     rng = random.Random(0)
-    first, second = hashing(template_bytes=99), hashing("second-1", template_bytes=48)
+    first, second = Hashing(template_bytes=99), Hashing("second", template_bytes=48)
     secrets, kept = {}, []
 
     def text():
@@ -76,11 +77,11 @@ def test_no_piece_of_a_removed_person_is_left(store, path, hashing, record):
     pages = np.frombuffer(b"".join(map(Path.read_bytes, path.parent.iterdir())), "V4096").tolist()
     assert traced_in(pages) == set(kept)
     assert traced_in(page for page in pages if page[0] in B_TREE_PAGE_TYPES) == set()
-    assert len(store.snapshot(first)) == len(kept)
+    assert len(snapshot_of(store, first)) == len(kept)
 
 
 def test_a_removal_empties_the_search_index(store, path, record):
-    store.add([("ann", record(0))])
+    add(store, [("ann", record(0))])
     with store.editing() as editor:
         editor._execute("INSERT INTO search_index VALUES (1, 0, ?)", [pack(b"centroids", 1, 0)])
     assert b"centroids" in path.read_bytes()
@@ -98,9 +99,9 @@ def test_a_removal_changes_as_few_pages_at_any_size(store, path, record):
             editor.drop(*editor.faces_of(name))
         return (np.frombuffer(path.read_bytes(), "V4096")[: len(before)] != before).sum()
 
-    store.add((f"person {seed}", record(seed)) for seed in range(20))
+    add(store, ((f"person {seed}", record(seed)) for seed in range(20)))
     small = pages_changed_by_removing("person 3")
-    store.add((f"person {seed}", record(seed)) for seed in range(20, 600))
+    add(store, ((f"person {seed}", record(seed)) for seed in range(20, 600)))
 
     assert pages_changed_by_removing("person 4") < 2 * small
 
@@ -111,7 +112,7 @@ def test_the_gallery_and_its_journal_are_for_their_owner_alone(store, path, reco
 
     umask = os.umask(0)
     try:
-        store.add([("ann", record(0))])
+        add(store, [("ann", record(0))])
         with store.editing() as editor:
             editor.drop(*editor.faces_of("ann"))
             assert modes() == {path.name: 0o600, f"{path.name}-journal": 0o600}

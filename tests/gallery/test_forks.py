@@ -3,6 +3,7 @@ import os
 import threading
 
 import pytest
+from stores import add, snapshot_of
 
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
@@ -11,7 +12,7 @@ pytestmark = [
 
 
 def test_a_child_forked_while_a_thread_reads_can_read_and_write(store, first, record):
-    store.add([("parent", record(0))])
+    add(store, [("parent", record(0))])
     stop = threading.Event()
 
     def read():
@@ -21,8 +22,8 @@ def test_a_child_forked_while_a_thread_reads_can_read_and_write(store, first, re
             stop.wait(0.001)
 
     def enrol(seed):
-        store.add([(f"child {seed}", record(seed))])
-        assert store.snapshot(first).entries([seed])[0].name == f"child {seed}"
+        add(store, [(f"child {seed}", record(seed))])
+        assert snapshot_of(store, first).entries([seed])[0].name == f"child {seed}"
 
     reader = threading.Thread(target=read)
     reader.start()
@@ -38,4 +39,4 @@ def test_a_child_forked_while_a_thread_reads_can_read_and_write(store, first, re
         reader.join()
 
     store.check()
-    assert len(store.snapshot(first)) == 6
+    assert len(snapshot_of(store, first)) == 6

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from stores import snapshot_of
 
 from polarface import GalleryError, Recognizer, UsageError, read_grey
 from polarface.gallery import migration
@@ -36,7 +37,7 @@ def test_it_opens_whole(writable, copy, store, first, read_only):
     if not writable:
         read_only(store)
 
-    snapshot = store.snapshot(first)
+    snapshot = snapshot_of(store, first)
     entries = snapshot.entries(range(4))
     store.check()
 
@@ -46,7 +47,7 @@ def test_it_opens_whole(writable, copy, store, first, read_only):
         np.testing.assert_array_equal(face.crop, read_grey(png))
         with store.reading() as catalogue:
             assert catalogue.face_by_id(digest[:6].hex()).id == entry.id
-    assert store.snapshot(first) is snapshot
+    assert snapshot_of(store, first) is snapshot
     assert (copy.read_bytes() != before) == writable
 
 

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from stores import Hashing, snapshot_of
 
 from polarface import Recognizer
 from polarface.gallery.pictures import digest_of_face
@@ -35,20 +36,16 @@ def test_it_opens_whole(store):
     assert zoe.framing == pytest.approx((0.475, 0.492, 0.189, -0.339, zoe.yaw), abs=0.001)
 
 
-@pytest.mark.parametrize(("matcher", "pending"), [("first-1", 0), ("second-1", 1)])
-def test_it_keeps_what_two_matchers_derived(matcher, pending, store, hashing):
-    derivation, derived = hashing(matcher, template_bytes=100), []
+@pytest.mark.parametrize(("name", "pending"), [("first", 0), ("second", 1)])
+def test_it_keeps_what_two_matchers_derived(name, pending, store):
+    matcher = Hashing(name, template_bytes=100)
 
-    def derive(face):
-        derived.append(face)
-        return derivation.derive(face)
+    snapshot = snapshot_of(store, matcher)
 
-    snapshot = store.snapshot(derivation._replace(derive=derive))
-
-    assert len(derived) == pending
+    assert len(matcher.described) == pending
     for row, face in enumerate(snapshot.faces(range(3))):
         (entry,) = snapshot.entries([row])
-        assert (entry.template, snapshot.codes[row].tobytes()) == derivation.derive(face)
+        assert (entry.template, snapshot.codes[row].tobytes()) == matcher.derive(face)
 
 
 def test_todays_method_identifies_the_same_people(copy, picture):

@@ -10,9 +10,9 @@ from PIL import Image
 
 from polarface import AlignedFace, Recognizer, UsageError, detect
 from polarface.cli import main
+from polarface.grouping import linkage
+from polarface.methods.appearance import Appearance
 from polarface.methods.registry import get_matcher
-from polarface.search import linkage
-from polarface.search.appearance import Appearance
 
 
 @pytest.fixture
@@ -107,7 +107,8 @@ def test_found_faces_come_back_by_their_index(picture):
 @pytest.fixture(scope="module")
 def made_up():
     """Faces whose likeness is the cosine of the given vectors: their pictures are blank."""
-    blank = Appearance.of(get_matcher("elastic").describe(AlignedFace(np.ones((208, 184), "f4"))))
+    elastic = get_matcher("elastic")
+    blank = Appearance.of(elastic, elastic.describe(AlignedFace(np.ones((208, 184), "f4"))))
     return lambda vectors: [
         replace(blank, embedding=np.float32(vector / np.linalg.norm(vector))) for vector in vectors
     ]

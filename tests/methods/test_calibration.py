@@ -3,15 +3,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polarface.methods.calibration import RIVALS, Evidence, ExponentialTail
+from polarface.methods.calibration import RIVALS, Evidence, ExponentialTail, evidence_of
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
-from polarface.methods.fused.calibration import COSINE, FusedCalibration
+from polarface.methods.fused.calibration import FusedCalibration
 from polarface.methods.registry import METHODS
+
+FIELDS = (
+    *("similarity", "light_weight", "shape_similarity", "shared_occlusion"),
+    *("shared_degradation", "shared_greyness", "shared_softness", "cosine"),
+)
 
 
 def evidence(raw, cohort=None):
     people = len(raw)
     made_up = raw[:0] if cohort is None else cohort
+    if raw.ndim == 2:
+        raw, made_up = (evidence_of(**dict(zip(FIELDS, x.T, strict=False))) for x in (raw, made_up))
     return Evidence(raw, np.arange(people), np.ones(people), made_up, people)
 
 
@@ -47,7 +54,7 @@ def test_a_margin_counts_for_less_when_two_faces_share_their_shadows():
 
 
 def test_no_correlation_names_a_face_that_the_embedding_rejects():
-    calibration, cohort = FusedCalibration(), np.zeros((10, COSINE + 1), np.float32)
+    calibration, cohort = FusedCalibration(), np.zeros((10, len(FIELDS)), np.float32)
 
     def passes(similarity, cosine):
         raw = np.float32([[similarity, 1, 0, 0, 0.05, 0, 0, cosine]])
@@ -57,7 +64,7 @@ def test_no_correlation_names_a_face_that_the_embedding_rejects():
 
 
 def test_a_likeness_in_shape_alone_lowers_the_fused_score():
-    cohort = np.zeros((10, COSINE + 1), np.float32)
+    cohort = np.zeros((10, len(FIELDS)), np.float32)
 
     def score(shape):
         raw = np.float32([[0, 1, shape, 0, 0.05, 0, 0, 0.5]])
@@ -76,8 +83,8 @@ def test_rivals_who_are_alike_in_cosine_or_shape_lower_the_fused_score():
 
 def test_a_fused_score_ignores_those_beyond_the_rivals():
     """So a shortlist gives the score that the whole gallery would."""
-    raw = np.random.default_rng(0).random((200, COSINE + 1), np.float32)
-    raw = raw[np.argsort(-raw[:, COSINE])]
+    raw = np.random.default_rng(0).random((200, len(FIELDS)), np.float32)
+    raw = raw[np.argsort(-raw[:, -1])]
     everyone = evidence(raw)
     shortlist = evidence(raw[: RIVALS + 1])._replace(gallery_people=200)
 
@@ -87,7 +94,7 @@ def test_a_fused_score_ignores_those_beyond_the_rivals():
 
 
 def test_two_blurred_faces_gain_less_from_their_correlation():
-    cohort = np.zeros((10, COSINE + 1), np.float32)
+    cohort = np.zeros((10, len(FIELDS)), np.float32)
 
     def score(softness):
         raw = np.float32([[0.25, 1, 0, 0, 0.05, 0, softness, 0.4]])

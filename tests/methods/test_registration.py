@@ -9,7 +9,6 @@ from polarface import detect
 from polarface.imaging.aligned import FRAME
 from polarface.imaging.pose import Pose
 from polarface.methods.elastic import ElasticMatcher
-from polarface.methods.elastic.calibration import SIMILARITY
 
 MATCHER = ElasticMatcher()
 shifts = st.floats(-0.05, 0.05)
@@ -27,7 +26,7 @@ def variants(face, aligned, enrolled):
     template = MATCHER.template(MATCHER.describe(enrolled))
     face = replace(face, aligned=aligned, pose=replace(face.pose, yaw=0))
     tried = MATCHER.variants(face, MATCHER.describe(aligned), template, None)
-    return [each.pose for each in tried], MATCHER.compare(tried, template)[:, 0, SIMILARITY]
+    return [each.pose for each in tried], MATCHER.compare(tried, template)[:, 0]["similarity"]
 
 
 @settings(max_examples=20)

@@ -3,9 +3,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from polarface.detection.finder import DetectionSettings
+from polarface.detection.photos import detect_photo, one_photo
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.fused import FusedFeatures, FusedMatcher
-from polarface.recognizer.detection import detect_photo, one_photo, settings_for
 from polarface.search.memory import Member, MemoryGallery
 
 
@@ -29,7 +30,7 @@ class Population:
 
         like = self._features
         features = like._replace(shape=drawn(like.shape.shape), texture=drawn(like.texture.shape))
-        if not self.matcher.pretrained:
+        if not self.matcher.needs_models:
             return features
         embedding = drawn(128)
         return FusedFeatures(features, embedding / np.linalg.norm(embedding), 0.05)
@@ -58,7 +59,7 @@ class CountingGallery(MemoryGallery):
 @pytest.fixture(scope="session")
 def populations(picture):
     photo = one_photo(np.asarray(picture(0)))
-    face = detect_photo(photo, settings_for(ElasticMatcher(), False)).largest
+    face = detect_photo(photo, DetectionSettings()).largest
     return {each.id: Population(each, face) for each in (ElasticMatcher(), FusedMatcher())}
 
 

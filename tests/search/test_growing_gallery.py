@@ -2,11 +2,12 @@ import hashlib
 
 import numpy as np
 import pytest
+import stores
 
 from polarface.gallery.records import Derivation, Derived, Record
 from polarface.gallery.store import Store
 
-DERIVATION = Derivation("made-1", 16, None)
+DERIVATION = Derivation("made", "1", 16)
 
 
 def code_of(number):
@@ -14,9 +15,15 @@ def code_of(number):
 
 
 def add(store, numbers):
-    store.add(
-        (str(n), Record(2 * code_of(n), b"", None, None, Derived(DERIVATION.id, b"", code_of(n))))
-        for n in numbers
+    stores.add(
+        store,
+        (
+            (
+                str(n),
+                Record(2 * code_of(n), b"", None, None, Derived(DERIVATION.id, b"", code_of(n))),
+            )
+            for n in numbers
+        ),
     )
 
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polarface.methods.calibration import RIVALS
-from polarface.methods.fused.calibration import COSINE
 from polarface.search.index import open_index
 from polarface.search.shortlist import SearchSizes, nearest, shortlists_for
 
@@ -55,7 +54,7 @@ def test_the_nearest_rivals_by_cosine_are_compared(fused, photos):
     cosines = [fused.description(person).embedding @ probe.embedding for person in range(PEOPLE)]
     shortlist = shortlists_for(probe, gallery, fused.matcher, SearchSizes()).first()
     evidence = shortlist.evidence(shortlist.compare_finalists(probe, 1))
-    rivals = evidence.nearest_rivals(evidence.raw[:, COSINE], np.empty(0))
+    rivals = evidence.nearest_rivals(evidence.raw["cosine"], np.empty(0))
     assert rivals == pytest.approx(np.sort(cosines)[-RIVALS - 1 : -1], abs=0.005)
 
 

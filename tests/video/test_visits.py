@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polarface import Candidate, Recognizer, UsageError
-from polarface.recognizer import watching
 from polarface.search.pooling import Vote, pool
+from polarface.video import watching
 
 ANN, BOB, STRANGER = 1, 2, 7
 

@@ -14,7 +14,7 @@ from polarface.imaging.aligned import FRAME, AlignedFace
 from polarface.imaging.pose import Pose, sample, typical_depth
 from polarface.imaging.rendering.heads import CANVAS
 from polarface.imaging.rendering.optics import shade
-from polarface.methods.sface import SIZE, run_network
+from polarface.methods.sface import run_network
 
 STRENGTH = 0.5
 
@@ -25,7 +25,7 @@ def whitening(augmenter: Augmenter, rng: Generator) -> Floats:
     S is not centred, so the direction that all poor pictures share is turned down most.
     """
     embeddings = np.stack([run_network(face) for face in _faces(augmenter, rng)])
-    scatter = embeddings.T @ embeddings * (SIZE / len(embeddings))
+    scatter = embeddings.T @ embeddings * (embeddings.shape[1] / len(embeddings))
     variances, directions = np.linalg.eigh(scatter)
     return (directions / np.sqrt(1 + STRENGTH * variances) @ directions.T).astype(np.float32)
 

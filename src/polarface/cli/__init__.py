@@ -29,7 +29,7 @@ from polarface.cli import (
     watch,
 )
 from polarface.cli.output import say
-from polarface.errors import ModelsWarning, PolarfaceError, options_as_flags
+from polarface.errors import Message, ModelsWarning, PolarfaceError
 from polarface.models import reset_warning
 
 _GROUPS = (
@@ -60,11 +60,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with _warnings_as_lines(), options_as_flags():
+        with _warnings_as_lines():
             status = arguments.run(arguments)
         sys.stdout.flush()
     except PolarfaceError as error:
-        return _stop(str(error), COULD_NOT_RUN)
+        return _stop(error.args[0], COULD_NOT_RUN)
     except KeyboardInterrupt:
         return _stop("interrupted.", INTERRUPTED)
     except BrokenPipeError:
@@ -116,7 +116,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _stop(message: str, status: int) -> int:
     with suppress(OSError):
-        say(f"polarface: {message}")
+        say(Message("polarface: {0}", message))
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

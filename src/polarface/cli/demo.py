@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from polarface.cli import options
-from polarface.cli.output import add_format_option, say, write_rows
+from polarface.cli.output import say, write_rows
 
 _DEMO = """\
 Enrol five made-up people from one photo each, then identify them and a stranger under hard side
@@ -26,7 +26,7 @@ def register(commands: options.Commands) -> None:
         default=Path("polarface-demo"),
         help="where to write (default: polarface-demo)",
     )
-    add_format_option(parser)
+    options.add(parser, "--format")
     parser.set_defaults(run=demo)
 
 

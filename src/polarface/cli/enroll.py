@@ -6,11 +6,11 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from polarface.cli import options
-from polarface.cli.output import add_format_option, counted, progress, say, write_rows
+from polarface.cli.output import counted, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
 
 if TYPE_CHECKING:
-    from polarface.recognizer.results import Enrolment
+    from polarface.enrolment.results import Enrolment
 
 _DESCRIPTION = """\
 Add people to a gallery, making it if need be. One photo a person is enough.
@@ -32,15 +32,12 @@ def register(commands: options.Commands) -> None:
         "staff.gallery team.jpg --face 2 --name Bob",
         "staff.gallery photos/ --sync --dry-run",
     )
-    options.add_gallery(parser)
-    options.add_paths(parser)
+    options.add(parser, "gallery", "paths")
     parser.add_argument("--name", help="whose photos these all are")
     parser.add_argument(
         "--face", metavar="N", type=int, help="take this face of a group photo, as identify counts"
     )
-    options.add_cropped(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
+    options.add(parser, "--cropped", "--min-face", "--method")
     parser.add_argument(
         "--sync", action="store_true", help="also remove the photos that have left these folders"
     )
@@ -52,8 +49,7 @@ def register(commands: options.Commands) -> None:
         action="store_true",
         help="enrol faces that look misnamed, and let a sync remove or rename most people",
     )
-    options.add_workers(parser)
-    add_format_option(parser)
+    options.add(parser, "--workers", "--scheduler", "--format")
     parser.set_defaults(run=run)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from polarface.cli import options
-from polarface.cli.output import Row, add_format_option, counted, progress, say, write_rows
+from polarface.cli.output import Row, counted, progress, say, write_rows
 from polarface.errors import UsageError
 
 if TYPE_CHECKING:
@@ -70,11 +70,8 @@ def register(commands: options.Commands) -> None:
     )
     add("--json", metavar="FILE", help="write every figure, curve and search to this .json file")
     add("--html", metavar="FILE", help="write a report with curves and the worst mistakes")
-    options.add_cropped(parser)
-    options.add_min_face(parser)
-    options.add_false_accept(parser)
-    options.add_workers(parser)
-    add_format_option(parser)
+    options.add(parser, "--cropped", "--min-face", "--false-accept", "--workers", "--scheduler")
+    options.add(parser, "--format")
     parser.set_defaults(run=run)
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from polarface.cli import options
-from polarface.cli.output import add_format_option, say, write_rows
+from polarface.cli.output import say, write_rows
 from polarface.cli.stdin import with_stdin
 
 _DESCRIPTION = """\
@@ -31,7 +31,7 @@ def register(commands: options.Commands) -> None:
         "staff.gallery door.jpg",
         "staff.gallery team.jpg --face 2 --output why.png",
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument("photo", metavar="PHOTO", help="the photo, or - for standard input")
     parser.add_argument(
         "--output",
@@ -45,11 +45,7 @@ def register(commands: options.Commands) -> None:
         type=int,
         help="which face, as identify numbers them (default: its first)",
     )
-    options.add_cropped(parser)
-    options.add_false_accept(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
-    add_format_option(parser)
+    options.add(parser, "--cropped", "--false-accept", "--min-face", "--method", "--format")
     parser.set_defaults(run=run)
 
 

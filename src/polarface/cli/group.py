@@ -4,7 +4,7 @@ import argparse
 from dataclasses import asdict
 
 from polarface.cli import options
-from polarface.cli.output import add_format_option, counted, progress, say, write_rows
+from polarface.cli.output import counted, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
 
 _COLUMNS = ("path", "box", "group", "name", "status", "photo", "face")
@@ -25,19 +25,15 @@ def register(commands: options.Commands) -> None:
         "archive/ --out people/",
         "archive/ --gallery family.gallery --format csv",
     )
-    options.add_paths(parser)
+    options.add(parser, "paths")
     parser.add_argument("--gallery", metavar="GALLERY", help="name the people whom it knows")
     parser.add_argument(
         "--out",
         metavar="FOLDER",
         help="make this folder, with each group's faces ready to enrol and a contact sheet",
     )
-    options.add_cropped(parser)
-    options.add_false_accept(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
-    options.add_workers(parser)
-    add_format_option(parser)
+    options.add(parser, "--cropped", "--false-accept", "--min-face", "--method")
+    options.add(parser, "--workers", "--scheduler", "--format")
     parser.set_defaults(run=group)
 
 

@@ -6,11 +6,11 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from polarface.cli import options
-from polarface.cli.output import Row, add_format_option, progress, say, write_rows
+from polarface.cli.output import Row, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
 
 if TYPE_CHECKING:
-    from polarface.recognizer.results import Identification
+    from polarface.search.results import Identification
     from polarface.sources.folders import Sources
 
 _COLUMNS = (
@@ -42,36 +42,28 @@ def register(commands: options.Commands) -> None:
         "staff.gallery door.jpg",
         "staff.gallery today/ --top 5 --format json",
     )
-    options.add_gallery(parser)
-    options.add_paths(parser)
+    options.add(parser, "gallery", "paths")
     parser.add_argument(
         "--annotate",
         metavar="FOLDER",
         help="write each photo here, with numbered boxes and names; nothing is overwritten",
     )
-    options.add_cropped(parser)
+    options.add(parser, "--cropped")
     parser.add_argument(
         "--top",
         metavar="K",
         type=int,
         help="list the K most alike people (default: 3 in JSON and CSV, none in the table)",
     )
-    options.add_false_accept(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
-    options.add_workers(parser)
-    add_format_option(parser)
+    options.add(parser, "--false-accept", "--min-face", "--method", "--workers", "--scheduler")
+    options.add(parser, "--format")
     parser.set_defaults(run=identify)
 
     parser = options.add_command(
         commands, "verify", "say whether two photos show one person", _VERIFY, "badge.jpg door.jpg"
     )
     parser.add_argument("photos", metavar="PHOTO", nargs=2, help="the two photos")
-    options.add_cropped(parser)
-    options.add_false_accept(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
-    add_format_option(parser)
+    options.add(parser, "--cropped", "--false-accept", "--min-face", "--method", "--format")
     parser.set_defaults(run=verify)
 
 

@@ -13,6 +13,43 @@ if TYPE_CHECKING:
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
+_SHARED: dict[str, dict[str, Any]] = {
+    "gallery": {"metavar": "GALLERY", "help": "the gallery's file"},
+    "paths": {
+        "metavar": "PATH",
+        "nargs": "+",
+        "help": "a photo, a folder of them, or - for standard input",
+    },
+    "--cropped": {"action": "store_true", "help": "each picture is the face, so detect nothing"},
+    "--false-accept": {
+        "metavar": "RATE",
+        "type": float,
+        "help": "the share of strangers' photos that may be given a name; a single comparison is "
+        "held to a tenth of it (default: 0.01)",
+    },
+    "--min-face": {
+        "metavar": "PIXELS",
+        "type": float,
+        "help": "seek faces with this many pixels between the eyes, or more (default: 15 in a "
+        "1080p frame, 30 at 12 megapixels)",
+    },
+    "--method": {
+        "metavar": "M",
+        "help": "how to compare faces: fused (the default), elastic (needs no download), or one of "
+        "the papers' methods",
+    },
+    "--workers": {"metavar": "N", "type": int, "help": "photos at once (default: one a core)"},
+    "--scheduler": {
+        "metavar": "ADDRESS",
+        "help": "spread the photos over this Dask cluster; tls:// unless it is on loopback",
+    },
+    "--format": {
+        "choices": ("table", "json", "csv"),
+        "default": "table",
+        "help": "json is JSON Lines, one object a line (default: table)",
+    },
+}
+
 
 def add_command(
     commands: Commands, name: str, summary: str, description: str, *examples: str
@@ -27,63 +64,10 @@ def add_command(
     )
 
 
-def add_gallery(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("gallery", metavar="GALLERY", help="the gallery's file")
-
-
-def add_paths(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths",
-        metavar="PATH",
-        nargs="+",
-        help="a photo, a folder of them, or - for standard input",
-    )
-
-
-def add_cropped(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--cropped", action="store_true", help="each picture is the face, so detect nothing"
-    )
-
-
-def add_false_accept(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--false-accept",
-        metavar="RATE",
-        type=float,
-        help="the share of strangers' photos that may be given a name; a single comparison is "
-        "held to a tenth of it (default: 0.01)",
-    )
-
-
-def add_min_face(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--min-face",
-        metavar="PIXELS",
-        type=float,
-        help="seek faces with this many pixels between the eyes, or more (default: 15 in a 1080p "
-        "frame, 30 at 12 megapixels)",
-    )
-
-
-def add_method(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--method",
-        metavar="M",
-        help="how to compare faces: fused (the default), elastic (needs no download), or one of "
-        "the papers' methods",
-    )
-
-
-def add_workers(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--workers", metavar="N", type=int, help="photos to work on at once (default: one a core)"
-    )
-    parser.add_argument(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="spread the photos over this Dask cluster; tls:// unless it is on loopback",
-    )
+def add(parser: argparse.ArgumentParser, *names: str) -> None:
+    """Add the shared arguments with these names."""
+    for name in names:
+        parser.add_argument(name, **_SHARED[name])
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:

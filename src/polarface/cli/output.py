@@ -1,6 +1,5 @@
 """Rows on stdout; messages and progress on stderr. Users' text stays text in all of them."""
 
-import argparse
 import csv
 import io
 import json
@@ -10,22 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, TextIO, TypeAlias, TypeVar
 
+from polarface.errors import worded
+
 Row: TypeAlias = Mapping[str, Any]
 Item = TypeVar("Item")
 
 _TABLE_PAGE = 500  # rows that are aligned together; a long table appears a page at a time
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _bars: list[Any] = []
-
-
-def add_format_option(parser: argparse.ArgumentParser) -> None:
-    """Add the ``--format`` option whose value `write_rows` takes."""
-    parser.add_argument(
-        "--format",
-        choices=("table", "json", "csv"),
-        default="table",
-        help="json is JSON Lines, one object a line (default: table)",
-    )
 
 
 def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
@@ -38,13 +29,13 @@ def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
     if form == "csv":
         _write(_csv_line(columns), sys.stdout)
     for row in rows:
-        fields = {column: row[column] for column in columns}
+        fields = {column: worded(row[column], _flag) for column in columns}
         _write(json.dumps(fields) if form == "json" else _csv_line(fields.values()), sys.stdout)
 
 
 def say(message: str) -> None:
     """Write one line to stderr."""
-    _write(printable(message), sys.stderr)
+    _write(printable(str(worded(message, _flag))), sys.stderr)
 
 
 def printable(text: str) -> str:
@@ -84,6 +75,10 @@ def _bar(total: int | None, unit: str) -> Iterator[Any]:
             yield bar
         finally:
             _bars.pop()
+
+
+def _flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
 
 
 def _write(text: str, stream: TextIO) -> None:

@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from polarface.cli import options
-from polarface.cli.output import add_format_option, counted, progress, say, write_rows
+from polarface.cli.output import counted, progress, say, write_rows
 
 if TYPE_CHECKING:
-    from polarface.recognizer.results import Edit
+    from polarface.enrolment.results import Edit
 
 _PHOTO = "its path, or its id as `list --photos` shows it"
 
@@ -23,14 +23,14 @@ def register(commands: options.Commands) -> None:
         "staff.gallery",
         "staff.gallery --photos --format csv",
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument("--photos", action="store_true", help="a line for each photo instead")
     parser.add_argument(
         "--check",
         action="store_true",
         help="also look for damage, misfiled photos and names that look like one person",
     )
-    add_format_option(parser)
+    options.add(parser, "--format")
     parser.set_defaults(run=list_people)
 
     parser = options.add_command(
@@ -40,7 +40,7 @@ def register(commands: options.Commands) -> None:
         "Give a person another name.",
         'staff.gallery ada "Ada Lovelace"',
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument("name", metavar="NAME", help="the name now")
     parser.add_argument("new_name", metavar="NEW_NAME", help="the name from now on")
     parser.add_argument(
@@ -55,7 +55,7 @@ def register(commands: options.Commands) -> None:
         "Give one of a person's photos to another person, who may be new.",
         "staff.gallery ada photos/ada/party.jpg bob",
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument("name", metavar="NAME", help="whose it is now")
     parser.add_argument("photo", metavar="PHOTO", help=_PHOTO)
     parser.add_argument("new_name", metavar="NEW_NAME", help="whose it is from now on")
@@ -69,7 +69,7 @@ def register(commands: options.Commands) -> None:
         "staff.gallery ada",
         "staff.gallery ada --photo photos/ada/blurred.jpg",
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument("name", metavar="NAME", help="the person")
     parser.add_argument("--photo", help=f"only this photo: {_PHOTO}")
     parser.set_defaults(run=remove)

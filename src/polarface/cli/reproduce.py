@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from polarface.cli.output import add_format_option, progress, write_rows
+from polarface.cli import options
+from polarface.cli.output import progress, write_rows
 from polarface.errors import UsageError
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
         help="Yale's eye points, as file,left_x,left_y,right_x,right_y (default: locate them)",
     )
     parser.add_argument("--only", nargs="+", metavar="TABLE", help="measure only these tables")
-    add_format_option(parser)
+    options.add(parser, "--format")
     parser.set_defaults(run=run)
 
 

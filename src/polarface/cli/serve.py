@@ -28,7 +28,7 @@ def register(commands: options.Commands) -> None:
         "people.gallery",
         "people.gallery --host 0.0.0.0 --tls-cert cert.pem --tls-key key.pem",
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument("--host", default="127.0.0.1", help="the address (default: %(default)s)")
     parser.add_argument(
         "--port", type=int, default=8000, help="0 takes a free one (default: %(default)s)"
@@ -47,12 +47,7 @@ def register(commands: options.Commands) -> None:
         action="append",
         help="a name by which clients reach the server, as through a proxy; can be repeated",
     )
-    parser.add_argument(
-        "--workers", metavar="N", type=int, help="photos to recognise at once (default: one a core)"
-    )
-    options.add_false_accept(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
+    options.add(parser, "--workers", "--false-accept", "--min-face", "--method")
     parser.set_defaults(run=serve)
 
 

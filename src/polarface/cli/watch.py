@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from polarface.cli import options
-from polarface.cli.output import Row, add_format_option, printable, progress, say, write_rows
+from polarface.cli.output import Row, printable, progress, say, write_rows
 from polarface.errors import UsageError
 
 if TYPE_CHECKING:
-    from polarface.recognizer.watching import Visit
+    from polarface.video.watching import Visit
 
 _COLUMNS = (
     *("status", "name", "score", "start", "end"),
@@ -42,7 +42,7 @@ def register(commands: options.Commands) -> None:
         "staff.gallery door.mp4 --annotate named.mp4",
         "staff.gallery rtsp://camera.local/stream --unknowns strangers/ --format json",
     )
-    options.add_gallery(parser)
+    options.add(parser, "gallery")
     parser.add_argument(
         "source",
         metavar="SOURCE",
@@ -56,13 +56,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--unknowns", metavar="FOLDER", help="keep each unknown visit's best face, ready to enrol"
     )
-    options.add_false_accept(parser)
-    options.add_min_face(parser)
-    options.add_method(parser)
-    parser.add_argument(
-        "--workers", metavar="N", type=int, help="frames to work on at once (default: one a core)"
-    )
-    add_format_option(parser)
+    options.add(parser, "--false-accept", "--min-face", "--method", "--workers", "--format")
     parser.set_defaults(run=watch)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from math import sqrt
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Face:
     """Its place among the photo's faces, from 1."""
     source_crop: Grey | None = field(default=None, repr=False)
     """The cropped photo that it came from, in which other poses can be tried."""
+
+    @classmethod
+    def stored(cls, aligned: AlignedFace) -> Self:
+        """Return a face that was sure enough to enrol, with its aligned picture as its photo."""
+        return cls(aligned, FRAME.pose, SURE, (FRAME.width, FRAME.height))
 
     @property
     def sure(self) -> bool:

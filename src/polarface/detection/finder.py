@@ -14,7 +14,7 @@ from polarface.detection.crops import cropped_face
 from polarface.detection.detector import overlap
 from polarface.detection.face import Face
 from polarface.detection.pyramid import FULL_DETAIL, Pyramid, power_of_two
-from polarface.errors import UsageError, option
+from polarface.errors import Message, UsageError
 from polarface.imaging.light import exposure, lift_shadows
 from polarface.imaging.pose import Pose
 from polarface.sources.reading import Photo
@@ -35,17 +35,24 @@ class DetectionSettings:
     """The photo is the face."""
     min_face: float | None = None
     """The fewest pixels between the eyes of a face that is sought; by default, by photo size."""
-    pretrained: bool = False
+    yunet: bool = False
     """Use YuNet too, if the models can be had."""
     any_way_up: bool = True
     """Where no upright face is found, try the photo on its side and upside down."""
+
+    @property
+    def model(self) -> bytes | None:
+        loaded = models.load() if self.yunet else None
+        return loaded and loaded.detector
 
     def __post_init__(self) -> None:
         size = self.min_face
         if size is not None and not (isinstance(size, int | float | np.number) and 5 <= size < 1e6):
             raise UsageError(
-                f"{option('min_face')} is in pixels between the eyes, and must be at least 5, "
-                f"not {size!r}."
+                Message(
+                    "{min_face} is in pixels between the eyes, and must be at least 5, not {0!r}.",
+                    size,
+                )
             )
 
 
@@ -55,12 +62,20 @@ def find_faces(photo: Photo, settings: DetectionSettings | None = None) -> list[
     Doubtful ones come back only where there is no sure one: a gallery may yet know them.
     """
     settings = settings or DetectionSettings()
-    loaded = models.load() if settings.pretrained else None
-    model = loaded and loaded.detector
+    model = settings.model
     faces = (
         cropped_face(photo, model) if settings.cropped else _Search(photo, settings, model).run()
     )
     return [replace(face, path=photo.label, number=n) for n, face in enumerate(faces, start=1)]
+
+
+def find_near(photo: Photo, pose: Pose, settings: DetectionSettings) -> Face | None:
+    """Return the face at about this pose, which a search of the whole photo may miss."""
+    pyramid = Pyramid(photo, 2)
+    found = judge(pyramid, Proposal(pose), settings.model)
+    if found.confidence < DOUBTFUL:
+        return None
+    return Face(pyramid.aligned(found.pose), found.pose, found.confidence, photo.size)
 
 
 def is_too_dark(photo: Photo) -> bool:
@@ -76,13 +91,13 @@ class _Search:
         longest, least = max(photo.size), np.sqrt(np.prod(photo.size) / _LARGEST_SEARCH)
         if settings.min_face is None:
             built_in = max(1, min(longest / 320, 3), longest / (1500 if model else 2000))
-            pretrained = max(1, min(longest / 320, 15 / yunet.SMALLEST_UNIT), longest / 1210)
+            by_yunet = max(1, min(longest / 320, 15 / yunet.SMALLEST_UNIT), longest / 1210)
         else:
             built_in = settings.min_face / detector.SMALLEST_UNIT
-            pretrained = settings.min_face / yunet.SMALLEST_UNIT
+            by_yunet = settings.min_face / yunet.SMALLEST_UNIT
         self._built_in_reduction = float(max(built_in, least))
-        self._yunet_reduction = float(max(pretrained, least))
-        finest = min(built_in, pretrained) if model else built_in
+        self._yunet_reduction = float(max(by_yunet, least))
+        finest = min(built_in, by_yunet) if model else built_in
         self._pyramid = Pyramid(photo, max(finest, least))
 
     def run(self) -> list[Face]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from polarface.drawing.boxes import Mark, annotated
 from polarface.drawing.new_files import check_folder, save_new
-from polarface.recognizer.results import Identification
+from polarface.search.results import Identification
 from polarface.sources.folders import PhotoSource, Sources, find_photos
 from polarface.sources.reading import Photo, Source
 

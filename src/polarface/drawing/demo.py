@@ -12,7 +12,7 @@ from polarface.arrays import Grey
 from polarface.drawing.saving import save_privately
 from polarface.imaging.rendering import render_photo
 from polarface.recognizer import Recognizer
-from polarface.recognizer.results import Identification
+from polarface.search.results import Identification
 from polarface.sources.reading import read_grey
 
 ENROLLED = "synthetic-ada", "synthetic-ben", "synthetic-cleo", "synthetic-dev", "synthetic-eli"

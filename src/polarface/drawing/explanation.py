@@ -5,19 +5,19 @@ from contextlib import nullcontext
 from functools import partial
 
 from polarface.arrays import Floats
-from polarface.detection.face import Face
+from polarface.detection.photos import one_photo
 from polarface.drawing.display import overview
 from polarface.drawing.evidence import Comparison, Evidence
 from polarface.drawing.saving import save_privately
-from polarface.errors import PhotoError, UsageError
+from polarface.errors import UsageError
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method
 from polarface.recognizer import Recognizer
-from polarface.recognizer.detection import one_photo, settings_for
-from polarface.recognizer.identification import Described, check_options, describe_photo, name_faces
+from polarface.search.describer import Described, Describer
+from polarface.search.identification import check_options, rows_of
 from polarface.search.index import Index
-from polarface.search.results import Verdict
 from polarface.sources.reading import Photo, Source
+from polarface.workers.threads import run_job
 
 _OVERVIEW_SIDE = 480
 
@@ -29,7 +29,7 @@ class Explanation(Evidence):
         """Return the picture as a PNG."""
         from polarface.drawing.sheet import draw_sheet  # Matplotlib is slow to import
 
-        return draw_sheet(self)
+        return run_job(draw_sheet, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the picture as a PNG that only its owner may read."""
@@ -54,13 +54,12 @@ def explain(
     opened = nullcontext(gallery) if isinstance(gallery, Recognizer) else Recognizer(gallery)
     with opened as recognizer:
         searcher = recognizer.searcher(method)
-        searcher.consult(bool)  # a wrong gallery is reported before a wrong photo
-        source, matcher = one_photo(photo), searcher.matcher
-        described = describe_photo(source, settings_for(matcher, cropped, min_face), matcher)
-        if described.detections.failure == "unreadable":
-            raise PhotoError(described.detections.message)
+        searcher.index()  # a wrong gallery is reported before a wrong photo
+        source = one_photo(photo)
+        described = Describer.of(searcher.matcher, cropped, min_face).describe(source)
+        described.detections.checked()
         view = overview(Photo(source.source), _OVERVIEW_SIDE)
-        return searcher.consult(partial(_explain, described, view, face, false_accept))
+        return searcher.read(partial(_explain, described, view, face, false_accept))
 
 
 def _explain(
@@ -70,14 +69,12 @@ def _explain(
     false_accept: float,
     index: Index,
 ) -> Explanation:
-    searched: dict[int, tuple[Face, Verdict]] = {}
-
-    def search(face: Face, description: object) -> Verdict:
-        verdict = index.search(face, top=2, false_accept=false_accept, description=description)
-        searched[face.number] = face, verdict
-        return verdict
-
-    rows = name_faces(described, search, index.matcher.id)
+    detections, descriptions = described
+    verdicts = [
+        index.search(face, top=2, false_accept=false_accept, description=description)
+        for face, description in zip(detections.faces, descriptions, strict=True)
+    ]
+    rows = rows_of(detections, verdicts, index.matcher.id)
     faces = sum(row.face is not None for row in rows)
     result = next((row for row in rows if number in (None, row.face or 1)), None)
     if result is None:
@@ -87,10 +84,10 @@ def _explain(
         )
     if result.face is None:
         return Explanation(result, faces, *view)
-    face, verdict = searched[result.face]
+    face, verdict = detections.faces[result.face - 1], verdicts[result.face - 1]
     enrolled = index.gallery.faces([match.row for match in verdict.matches])
     comparisons = [
-        Comparison.of(match, theirs, index.matcher)
+        Comparison(match.candidate, theirs, *index.matcher.details(match.probe, match.template))
         for match, theirs in zip(verdict.matches, enrolled, strict=True)
     ]
     return Explanation(result, faces, *view, face, comparisons)

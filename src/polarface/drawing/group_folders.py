@@ -14,7 +14,7 @@ from PIL import Image
 from polarface.drawing.new_files import check_folder, make_folder, numbered, save_new
 from polarface.drawing.saving import save_privately
 from polarface.errors import UsageError
-from polarface.recognizer.grouping import GroupedFace
+from polarface.grouping.groups import GroupedFace
 from polarface.sources.folders import is_passed_over
 
 SHEET = "contact-sheet.html"

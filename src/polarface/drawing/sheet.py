@@ -20,8 +20,6 @@ from polarface.imaging.aligned import FRAME
 from polarface.imaging.polar import from_polar, to_polar
 from polarface.imaging.pose import Pose
 from polarface.imaging.symmetry import compensate_symmetry
-from polarface.methods.elastic.features import TEXTURE
-from polarface.workers.forks import no_fork
 
 _MARK_COLOUR = "#ffb000"
 _POLE = FRAME.pose.pole
@@ -33,7 +31,7 @@ _drawing = threading.Lock()  # Matplotlib is not thread-safe
 def draw_sheet(explanation: Evidence) -> bytes:
     """Return the picture as a PNG. Any thread may call this."""
     png = BytesIO()
-    with no_fork(), _drawing, warnings.catch_warnings():
+    with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a box is drawn in its place
         _figure(explanation).savefig(png, format="png", dpi=100)
     return png.getvalue()
@@ -137,10 +135,9 @@ def _draw_bars(axes: Axes, values: list[float], title: str, threshold: float | N
 
 
 def _draw_blocks(axes: Axes, view: Floats, blocks: Floats, scale: Normalize) -> None:
-    margin = TEXTURE.reach
     extent = (-0.5, blocks.shape[1] - 0.5, blocks.shape[0] - 0.5, -0.5)
     title = f"This face's blocks against it\nmean correlation {blocks.mean():.2f}"
-    _show(axes, view[margin:-margin, margin:-margin], title)
+    _show(axes, view, title)
     axes.images[0].set_extent(extent)
     axes.imshow(blocks, norm=scale, alpha=0.7, extent=extent)
     is_bright = np.asarray(scale(blocks)) > 0.6

@@ -12,12 +12,13 @@ from sklearn.utils import Tags
 
 from polarface.arrays import Floats, Grey
 from polarface.detection.finder import DetectionSettings
+from polarface.detection.photos import Refusal, detect_photo, main_face, one_photo
 from polarface.errors import PhotoError, UsageError
 from polarface.estimators.base import Shape
 from polarface.imaging.aligned import FRAME, AlignedFace
 from polarface.imaging.pose import Window, sample
 from polarface.methods.registry import get_matcher
-from polarface.recognizer.detection import Refusal, detect_photo, main_face, one_photo, settings_for
+from polarface.search.describer import Describer
 from polarface.sources.folders import PhotoSource
 from polarface.sources.reading import Source
 from polarface.workers.threads import Threads
@@ -79,14 +80,13 @@ class FaceAligner(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             return self.crop(face.aligned)
         if self.missing == "nan":
             return np.full(self.shape, np.nan, np.float32)
-        several = f"{photo.label}: it shows several faces, and none is clearly the largest."
-        cause = several if face.status == "several_faces" else face.message
+        cause = face.cause if face.status == "several_faces" else face.message
         raise PhotoError(f"{cause} With missing='nan', such a photo gives a face of NaN.")
 
     def _settings(self) -> DetectionSettings:
         if self.missing not in ("raise", "nan"):
             raise UsageError(f"`missing` must be 'raise' or 'nan', not {self.missing!r}.")
-        return settings_for(get_matcher(self.method), self.cropped, self.min_face)
+        return Describer.of(get_matcher(self.method), self.cropped, self.min_face).settings
 
     def _window(self) -> Window:
         match self.shape:

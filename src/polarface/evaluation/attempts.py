@@ -15,10 +15,9 @@ from polarface.evaluation.samples import Sample
 from polarface.evaluation.splits import Rounds
 from polarface.imaging.aligned import AlignedFace
 from polarface.methods.matcher import Matcher, StagedMatcher, Templates
-from polarface.recognizer.results import Status
 from polarface.search.index import Index, open_index
 from polarface.search.memory import MemoryGallery
-from polarface.workers.forks import no_fork
+from polarface.search.results import Status
 
 RANKS = 10
 """How deep the CMC goes."""
@@ -77,7 +76,6 @@ class Searches:
                 for photo in photos:
                     yield partial(self._attempt, index, top, enrolled, photo, is_known)
 
-    @no_fork()
     def _attempt(
         self, index: Index, top: int, enrolled: Numbers, photo: int, known: bool
     ) -> Attempt:

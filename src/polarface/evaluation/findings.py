@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from polarface.detection.photos import Refusal, Refused
 from polarface.evaluation.attempts import Attempt
 from polarface.evaluation.figures import Figures, summarise
 from polarface.evaluation.labels import Labelled, heading
 from polarface.evaluation.samples import Sample
-from polarface.recognizer.detection import Refusal
-from polarface.recognizer.results import Refused
 
 
 class Failure(NamedTuple):
@@ -63,11 +62,12 @@ class Findings:
             Failure(
                 self.photos[row].photo.label,
                 self.photos[row].name,
-                *refusal,
+                refusal.status,
+                refusal.message,
                 self.to_enrol[row],
                 methods,
             )
-            for (row, refusal), methods in sorted(failed.items())
+            for (row, refusal), methods in sorted(failed.items(), key=lambda each: each[0][0])
         ]
 
     def breakdown(self, column: str) -> dict[str, dict[str, Figures]]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from polarface.enrolment.names import canonical, fault_in
 from polarface.errors import UsageError
-from polarface.recognizer.names import canonical, fault_in
 from polarface.sources.folders import PhotoSource, find_photos, is_folder
 from polarface.sources.guard import open_file
 from polarface.sources.origins import absolute

@@ -10,15 +10,16 @@ from polarface.errors import PhotoError, UsageError
 from polarface.evaluation.attempts import Searches
 from polarface.evaluation.labels import Labelled, Place, heading, read_labels
 from polarface.evaluation.results import Evaluation
-from polarface.evaluation.samples import Method, take_samples
+from polarface.evaluation.samples import take_samples
 from polarface.evaluation.splits import Rounds, Split, assign_folds, choose_split, is_probe
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.matcher import Matcher
 from polarface.methods.registry import get_matcher
-from polarface.recognizer.detection import Progress, no_progress, settings_for
-from polarface.recognizer.identification import check_options
+from polarface.search.describer import Describer, Machines
+from polarface.search.identification import check_options
 from polarface.search.index import check_size
 from polarface.sources.origins import digest_of
+from polarface.workers.base import Progress, no_progress
 from polarface.workers.threads import Threads
 
 DEFAULT_FOLDS = 5
@@ -61,7 +62,7 @@ def evaluate(
     """
     check_options(false_accept)
     matchers = _matchers(methods)
-    settings = [Method(each, settings_for(each, cropped, min_face)) for each in matchers.values()]
+    settings = [Describer.of(each, cropped, min_face) for each in matchers.values()]
     by = list(dict.fromkeys(heading(str(column)) for column in _listed(by)))
     listed = read_labels(photos)
     if probes is not None:
@@ -83,9 +84,7 @@ def evaluate(
     _check_sizes(matchers.values(), rounds, names)
 
     to_enrol = ((assigned != assigned.max()) | (split in ("k-fold", "leave-one-out"))).tolist()
-    samples = take_samples(
-        labelled, to_enrol, settings, workers=workers, scheduler=scheduler, progress=progress
-    )
+    samples = take_samples(labelled, to_enrol, settings, Machines(workers, scheduler), progress)
     searches = chain.from_iterable(
         Searches(names, theirs, matcher, false_accept).over(rounds)
         for matcher, theirs in zip(matchers.values(), samples, strict=True)

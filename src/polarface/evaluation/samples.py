@@ -3,30 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings
+from polarface.detection.photos import Refusal, detect_photo, main_face
 from polarface.evaluation.labels import Labelled
 from polarface.gallery.pictures import as_stored
-from polarface.methods.matcher import Matcher
-from polarface.recognizer.detection import (
-    Progress,
-    Refusal,
-    detect_photo,
-    main_face,
-    photo_workers,
-)
+from polarface.search.describer import Describer, Machines
 from polarface.search.memory import Member
 from polarface.sources.folders import PhotoSource
-from polarface.workers.forks import no_fork
-
-
-class Method(NamedTuple):
-    """A matcher, and how its faces are found."""
-
-    matcher: Matcher[Any]
-    settings: DetectionSettings
+from polarface.workers.base import Progress
 
 
 class Sample(NamedTuple):
@@ -44,15 +31,12 @@ class Sample(NamedTuple):
 def take_samples(
     photos: Sequence[Labelled],
     to_enrol: Iterable[bool],
-    methods: Sequence[Method],
-    *,
-    workers: int | None,
-    scheduler: str | None,
+    methods: Sequence[Describer],
+    machines: Machines,
     progress: Progress,
 ) -> list[Sequence[Sample]]:
     """Return each method's samples, in the order of the photos."""
-    neediest = max((method.matcher for method in methods), key=lambda matcher: matcher.pretrained)
-    with photo_workers(len(photos), workers, scheduler, neediest) as pool:
+    with machines.for_photos(len(photos), any(each.needs_models for each in methods)) as pool:
         started = (
             pool.start(partial(_sample, methods, each.name if enrol else None), each.photo)
             for each, enrol in zip(photos, to_enrol, strict=True)
@@ -60,8 +44,7 @@ def take_samples(
         return list(zip(*progress(pool.in_order(started), len(photos)), strict=True))
 
 
-@no_fork()
-def _sample(methods: Sequence[Method], enrol_as: str | None, photo: PhotoSource) -> list[Sample]:
+def _sample(methods: Sequence[Describer], enrol_as: str | None, photo: PhotoSource) -> list[Sample]:
     detected: dict[DetectionSettings, Sample] = {}
     samples = []
     for matcher, settings in methods:

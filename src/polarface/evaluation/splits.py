@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Numbers
-from polarface.errors import UsageError, option
+from polarface.errors import Message, UsageError
 from polarface.evaluation.labels import Labelled
 
 Split: TypeAlias = Literal["one-photo", "k-fold", "leave-one-out", "given"]
@@ -38,17 +38,16 @@ def choose_split(
         raise UsageError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
     if has_probes and split != "given":
         raise UsageError(
-            f"{option('probes')} gives the split, so it cannot be {split}. Leave out one."
+            Message("{probes} gives the split, so it cannot be {0}. Leave out one.", split)
         )
     if folds is not None and split != "k-fold":
         raise UsageError(
-            f"{option('folds')} is for the split k-fold, not for {split}. Leave out one."
+            Message("{folds} is for the split k-fold, not for {0}. Leave out one.", split)
         )
     for name, value, least in ("folds", 2 if folds is None else folds, 2), ("seed", seed, 0):
         if not isinstance(value, Integral) or value < least:
-            raise UsageError(
-                f"{option(name)} must be a whole number of at least {least}, not {value!r}."
-            )
+            problem = f"must be a whole number of at least {least}, not {value!r}."
+            raise UsageError(Message("{" + name + "} {0}", problem))
     return split
 
 
@@ -73,12 +72,15 @@ def is_probe(photo: Labelled) -> bool:
     part = photo.columns.get("split")
     if part is None:
         raise UsageError(
-            f"A given split needs {option('probes')}, or a CSV with a column named split."
+            Message("A given split needs {probes}, or a CSV with a column named split.")
         )
     if part.casefold() not in ("gallery", "probe", "train", "test"):
         raise UsageError(
-            f"{photo.photo.label}: its split is {part!r}. Write gallery or probe, or choose "
-            f"another {option('split')}."
+            Message(
+                "{0}: its split is {1!r}. Write gallery or probe, or choose another {split}.",
+                photo.photo.label,
+                part,
+            )
         )
     return part.casefold() in ("probe", "test")
 

@@ -15,12 +15,12 @@ from typing import Any
 from weakref import WeakSet, finalize
 
 from polarface.errors import GalleryError
+from polarface.forks import in_each_child, no_fork
 from polarface.gallery import files, schema
 from polarface.gallery.failures import code_of, explained, not_a_gallery
 from polarface.gallery.migration import migrate
 from polarface.gallery.transactions import patiently, pragma, transaction
 from polarface.sources import guard
-from polarface.workers.forks import no_fork
 
 
 class Database:
@@ -179,5 +179,4 @@ def _disconnect_in_child() -> None:
 
 
 _databases: WeakSet[Database] = WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_disconnect_in_child)
+in_each_child(_disconnect_in_child)

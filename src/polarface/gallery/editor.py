@@ -106,7 +106,9 @@ class Editor(Catalogue):
     def add_matcher(self, matcher: str, code_bytes: int) -> None:
         """Make room for a matcher's data, in place of that of its other versions."""
         if matcher not in self._derived:
-            for other in [each for each in self._derived if _family(each) == _family(matcher)]:
+            for other in [
+                each for each in self._derived if _matcher_in(each) == _matcher_in(matcher)
+            ]:
                 self._derived.pop(other).delete()
             data = DerivedData.create(self._connection, matcher, code_bytes, self.state.faces)
             self._derived[matcher] = data
@@ -174,5 +176,5 @@ class Editor(Catalogue):
         )
 
 
-def _family(matcher: str) -> str:
-    return matcher.partition("-")[0]
+def _matcher_in(derivation_id: str) -> str:
+    return derivation_id.partition("-")[0]

@@ -1,7 +1,6 @@
 """What a gallery is given, and what it keeps, for each face."""
 
 import json
-from collections.abc import Callable
 from typing import NamedTuple
 from uuid import UUID
 
@@ -10,12 +9,16 @@ from polarface.imaging.aligned import AlignedFace, Framing
 
 
 class Derivation(NamedTuple):
-    """How a face becomes a template and a code. A gallery treats both as opaque bytes."""
+    """Whose templates and codes these are. A gallery keeps one version for each matcher."""
 
-    id: str
-    """A family and a version, as in ``elastic-2``. A gallery keeps one version of each family."""
+    matcher: str
+    version: str
     code_bytes: int
-    derive: Callable[[AlignedFace], tuple[bytes, bytes]]
+
+    @property
+    def id(self) -> str:
+        """What the file calls it. Only the version holds hyphens."""
+        return f"{self.matcher.replace('%', '%25').replace('-', '%2D')}-{self.version}"
 
 
 class Derived(NamedTuple):
@@ -69,11 +72,6 @@ class StoredFace(NamedTuple):
 
 NOT_DERIVED = Derived("", b"", b"")
 """For a face that comes from format 1, which is pending for every matcher."""
-
-
-def make_record(face: AlignedFace, derivation: Derivation) -> Record:
-    """Encode a face, and derive the rest from it as it will read back, just as a rebuild will."""
-    return record_of(face, Derived(derivation.id, *derivation.derive(pictures.as_stored(face))))
 
 
 def record_of(face: AlignedFace, derived: Derived) -> Record:

@@ -1,6 +1,5 @@
 """The gallery at one revision, as a search reads it."""
 
-import random
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, SupportsIndex
@@ -12,7 +11,7 @@ from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.codes import CodeTable
 from polarface.gallery.database import Database
 from polarface.gallery.derived import DerivedData
-from polarface.gallery.records import Derivation, StoredFace
+from polarface.gallery.records import Derivation, Derived, StoredFace
 from polarface.gallery.schema import State
 from polarface.imaging.aligned import AlignedFace, Framing
 
@@ -25,14 +24,14 @@ class Entry(NamedTuple):
 
 
 class StaleSnapshotError(Exception):
-    """The gallery changed under a snapshot. `Store.consult` starts again when it sees this."""
+    """The gallery changed under a snapshot. The reader has to start again."""
 
 
 class Snapshot:
     """Faces are rows 0 to ``len() - 1``. Whatever it returns belongs to its one revision.
 
-    It reads lazily and holds no lock between reads, so it never keeps a writer waiting. Templates
-    and codes that the file lacks are derived in memory; without a derivation, they are empty.
+    It reads lazily and holds no lock between reads, so it never keeps a writer waiting. `unstored`
+    has, by row, the templates and codes that the file lacks. Without a derivation all are empty.
     """
 
     def __init__(
@@ -40,6 +39,7 @@ class Snapshot:
         database: Database,
         state: State,
         derivation: Derivation | None,
+        unstored: dict[int, Derived],
         earlier: "Snapshot | None" = None,
     ) -> None:
         self.state = state
@@ -51,8 +51,7 @@ class Snapshot:
         self._tables: dict[int, CodeTable] = (  # by width
             earlier._tables if earlier and earlier._grown_to == state else {}
         )
-        self._missing: dict[int, tuple[bytes, bytes]] | None = None  # by row
-        self._by_digest: dict[bytes, tuple[bytes, bytes]] = earlier._by_digest if earlier else {}
+        self._unstored = unstored
 
     def __len__(self) -> int:
         return self.state.faces
@@ -61,14 +60,13 @@ class Snapshot:
     def codes(self) -> NDArray[np.uint8]:
         """Every face's code: read-only, C-contiguous, of shape (faces, code bytes)."""
         if self._codes is None:
-            missing = self._derived_in_memory()
             with self._reading() as (_, stored):
 
                 def fill(codes: NDArray[np.uint8], start: int) -> None:
                     if stored:
                         stored.read_codes(codes, start)
-                    for row, (_, code) in missing.items():
-                        codes[row] = np.frombuffer(code, np.uint8)
+                    for row, derived in self._unstored.items():
+                        codes[row] = np.frombuffer(derived.code, np.uint8)
 
                 width = self._derivation.code_bytes if self._derivation else 0
                 self._codes = self._table(width, fill)
@@ -88,12 +86,11 @@ class Snapshot:
             self._grown_to = after
 
     def entries(self, rows: Iterable[SupportsIndex]) -> list[Entry]:
-        missing = self._derived_in_memory()
         with self._reading() as (catalogue, stored):
 
             def template(face: StoredFace) -> bytes:
-                if face.row in missing:
-                    return missing[face.row][0]
+                if face.row in self._unstored:
+                    return self._unstored[face.row].template
                 return stored.template(face) if stored else b""
 
             faces = self._faces(catalogue, rows)
@@ -125,18 +122,3 @@ class Snapshot:
                 raise StaleSnapshotError
             matcher = self._derivation.id if self._derivation else ""
             yield catalogue, DerivedData.by_matcher(connection).get(matcher)
-
-    def _derived_in_memory(self) -> dict[int, tuple[bytes, bytes]]:
-        if self._derivation is None:
-            return {}
-        if self._missing is None:
-            with self._reading() as (catalogue, stored):
-                rows = stored.pending_rows() if stored else range(len(self))
-                digests = {face.row: face.digest for face in self._faces(catalogue, rows)}
-            known, derive = self._by_digest, self._derivation.derive
-            for row, digest in random.sample(list(digests.items()), len(digests)):
-                if digest not in known:  # threads go in different orders, and so share the work
-                    known[digest] = derive(*self.faces([row]))
-            self._by_digest = {digest: known[digest] for digest in digests.values()}
-            self._missing = {row: known[digest] for row, digest in digests.items()}
-        return self._missing

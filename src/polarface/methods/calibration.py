@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cache
 from math import log10, sqrt
 from typing import Any, NamedTuple
 
@@ -14,6 +15,17 @@ DEFAULT_FALSE_ACCEPT = 0.01
 RIVALS = 10
 """A margin is measured over this many people."""
 MEASURED_PEOPLE = 2000
+
+
+def evidence_of(**fields: NDArray[Any]) -> NDArray[np.void]:
+    """Return arrays of one shape as the named fields of one array."""
+    columns = np.stack(list(fields.values()), axis=-1, dtype=np.float32)
+    return columns.view(_fields_named(*fields))[..., 0]
+
+
+@cache
+def _fields_named(*names: str) -> np.dtype[np.void]:
+    return np.dtype([(name, np.float32) for name in names])
 
 
 class Evidence(NamedTuple):

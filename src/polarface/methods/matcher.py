@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.arrays import Floats, Numbers
+from polarface.arrays import Floats, Grey, Numbers
 from polarface.detection.face import Face
 from polarface.imaging.aligned import AlignedFace, Framing
 from polarface.methods.calibration import RIVALS, Calibration, ExponentialTail
@@ -19,14 +19,26 @@ PREFIX_BYTES = 64
 """The start of a code, which every search scans."""
 
 
+class Details(NamedTuple):
+    """What `explain` shows of a comparison. What a matcher does not use is None."""
+
+    cosine: float | None = None
+    blocks: Floats | None = None
+    view: Grey | None = None
+
+
 class Matcher(ABC, Generic[Description]):
     """Describes faces and compares descriptions. A search compares every enrolled face."""
 
     id: str
     """What results call the method."""
     calibration: Calibration = ExponentialTail()
-    pretrained = False
-    """Whether it uses the pretrained models. If so, YuNet helps to find its faces."""
+    needs_models = False
+    """Whether it runs one of the pretrained networks."""
+    suits_yunet = False
+    """Whether it can use the turned and covered faces that only YuNet finds."""
+    knows_other_days = False
+    """Whether one person's photos from other days and cameras mostly match."""
     most_photos: int | None = None
     """The largest gallery that it takes."""
 
@@ -38,7 +50,7 @@ class Matcher(ABC, Generic[Description]):
     def compare(self, probes: Sequence[Description], templates: Templates) -> NDArray[Any]:
         """Return raw scores of shape (probes, templates). Higher is more alike.
 
-        A last axis may hold several kinds of evidence, for the calibration to combine.
+        The array may have named fields of evidence, for the calibration to combine.
         """
 
     def preload(self) -> None:
@@ -52,12 +64,15 @@ class Matcher(ABC, Generic[Description]):
         """Return the matcher for this gallery. One that learns returns a fitted copy."""
         return self
 
+    def details(self, probe: Description, template: Templates) -> Details:
+        return Details()
+
 
 class StagedMatcher(Matcher[Description]):
     """A matcher whose templates a gallery stores, and that is searched from coarse to fine.
 
     Codes choose a shortlist, `screen` the finalists among those, and `compare` scores the
-    finalists. Its first kind of evidence says which of the `variants` of a probe fits best.
+    finalists.
     """
 
     version: str
@@ -73,13 +88,12 @@ class StagedMatcher(Matcher[Description]):
 
     @abstractmethod
     def code(self, description: Description) -> NDArray[np.uint8]:
-        """Return bits whose Hamming distance is small for one person, the most telling first."""
+        """Return bits that differ little for one person, the most discriminative first."""
 
     @abstractmethod
     def screen(self, probe: Description, templates: Templates) -> Floats:
         """Return a quick, rough score for each template."""
 
-    @abstractmethod
     def variants(
         self, face: Face, probe: Description, leaders: Templates, like: Framing | None
     ) -> list[Description]:
@@ -87,17 +101,22 @@ class StagedMatcher(Matcher[Description]):
 
         `leaders` are the enrolled faces that lead so far, and `like` is the framing of the first.
         """
+        return [probe]
+
+    def pose_fits(self, evidence: NDArray[Any]) -> Floats:
+        """Return the evidence by which the best of a probe's `variants` is chosen for each face."""
+        return evidence
 
     def is_distinctive(self, description: Description) -> bool:
         """Return whether two such faces that fail to match are sure to be two people."""
         return False
 
-    @abstractmethod
     def cohort(self) -> Templates:
         """Return made-up people, who give a face rivals in a small gallery."""
+        return np.zeros(0, self.template_type)
 
 
-class EmbeddingMatcher(StagedMatcher[Description]):
+class VectorMatcher(StagedMatcher[Description]):
     """A staged matcher whose code holds an embedding, after a prefix that is a hash of it."""
 
     cohort_below = RIVALS + 1

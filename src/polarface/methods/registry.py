@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 from polarface import models
-from polarface.errors import ModelError, UsageError, option
+from polarface.errors import Message, ModelError, UsageError
 from polarface.methods import papers
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.fused import FusedMatcher
@@ -35,9 +35,12 @@ def get_matcher(method: Method = None) -> Matcher[Any]:
         raise UsageError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
     if not isinstance(getattr(matcher, "id", None), str):
         raise UsageError(f"{type(matcher).__name__} has no `id`. Set it to the method's name.")
-    if matcher.pretrained and models.load() is None:
+    if matcher.needs_models and models.load() is None:
         raise ModelError(
-            f"The method {matcher.id} needs the pretrained models. Run `polarface models`, "
-            f"set POLARFACE_MODELS to their folder, or leave out {option('method')}."
+            Message(
+                "The method {0} needs the pretrained models. Run `polarface models`, set "
+                "POLARFACE_MODELS to their folder, or leave out {method}.",
+                matcher.id,
+            )
         )
     return matcher

@@ -10,14 +10,21 @@ from polarface.arrays import Floats
 from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.light import lift_face
 from polarface.imaging.pose import Window
-from polarface.networks import FITTED, Network, loaded_once
+from polarface.methods.embedding import EmbeddingMatcher
+from polarface.networks import FITTED, Network, fingerprint, loaded_once
 from polarface.networks.layers import read_layers
-from polarface.workers.forks import no_fork
+from polarface.workers.threads import run_job
 
-SIZE = 128
 VIEW = Window(112, 112, 37, rise=0.475)
 """A twentieth closer than SFace's own, which tells people apart better, most of all in shadow."""
 CLOSE_VIEW = Window(112, 112, 39.5, rise=0.465)
+
+
+def matcher() -> EmbeddingMatcher:
+    hashes = "".join(digest[:8] for digest in models.SHA256.values())
+    sface = EmbeddingMatcher("sface", f"{hashes}-{fingerprint('whitening.npy')}", embed, 128)
+    sface.needs_models = True
+    return sface
 
 
 def embed(face: AlignedFace, view: Window = VIEW) -> Floats:
@@ -38,7 +45,7 @@ def run_network(face: AlignedFace, view: Window = VIEW) -> Floats:
 @cache
 def preload() -> None:
     """Load the network on another thread. `run_network` waits for it."""
-    Thread(target=no_fork()(_network), args=[_model()]).start()
+    Thread(target=run_job, args=[_network, _model()]).start()
 
 
 def _model() -> bytes:

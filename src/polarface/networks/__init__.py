@@ -63,10 +63,10 @@ class Network:
 
 def loaded_once(load: Callable[[Source], Loaded]) -> Callable[[Source], Loaded]:
     """Like `functools.cache`, but threads that ask at the same time wait for one to load it."""
-    cached, locks = cache(load), dict[int, threading.Lock]()
+    cached, lock = cache(load), threading.Lock()
 
     def get(source: Source) -> Loaded:
-        with locks.setdefault(os.getpid(), threading.Lock()):  # a fork may inherit a held lock
+        with lock:
             return cached(source)
 
     return get

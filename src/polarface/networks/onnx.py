@@ -28,7 +28,7 @@ class Graph(NamedTuple):
 
 
 def read_graph(model: bytes) -> Graph:
-    """Return the graph of a trusted file. Nothing is checked."""
+    """Return the graph of a trusted file."""
     graph = _fields(_fields(memoryview(model))[7][0])
     constants = {_text(tensor[8][0]): _array(tensor) for tensor in map(_fields, graph[5])}
     return Graph([_node(_fields(node)) for node in graph[1]], constants)
@@ -36,6 +36,8 @@ def read_graph(model: bytes) -> Graph:
 
 def _node(node: dict[int, list[Any]]) -> Node:
     attributes = {_text(each[1][0]): _attribute(each) for each in map(_fields, node[5])}
+    if len(node[2]) != 1:
+        raise NotImplementedError(f"{_text(node[4][0])} with several outputs")
     return Node(_text(node[4][0]), list(map(_text, node[1])), _text(node[2][0]), attributes)
 
 

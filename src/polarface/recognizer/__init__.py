@@ -1,43 +1,44 @@
 """The public object: a photo's whole way, put together once."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import replace
-from functools import partial
 from itertools import chain
 from threading import Event
-from typing import Any
 
 from polarface.detection.face import Face
+from polarface.detection.photos import detect_photo as detect_photo
+from polarface.detection.photos import one_photo
 from polarface.errors import UsageError
+from polarface.grouping.groups import GroupedFace, Grouper, group_photos
+from polarface.grouping.groups import group_items as group_items
+from polarface.methods.appearance import check_matcher as check_matcher
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method, get_matcher
-from polarface.recognizer.detection import (
-    Progress,
-    detect,
-    detect_photo,
-    no_progress,
-    one_photo,
-    photo_workers,
-    settings_for,
-)
-from polarface.recognizer.grouping import GroupedFace, Grouper, Item, group_items, group_photos
-from polarface.recognizer.identification import (
-    check_options,
-    describe_photo,
-    identification,
-    identify_photos,
-    verify_pair,
-)
 from polarface.recognizer.manager import GalleryManager
-from polarface.recognizer.results import Identification, Verification
-from polarface.recognizer.watching import INTERVAL, FrameHandler, Visit, Watcher
-from polarface.search.appearance import check_matcher
+from polarface.search.describer import Describer
+from polarface.search.identification import Identifier, verify_photos
+from polarface.search.identification import check_options as check_options
+from polarface.search.identification import identification as identification
+from polarface.search.results import Identification, Verification
 from polarface.sources.folders import Sources, photos_and_count
 from polarface.sources.reading import Source
 from polarface.sources.video import VideoSource, open_video
-from polarface.workers.threads import Threads
+from polarface.video.watching import INTERVAL as INTERVAL
+from polarface.video.watching import FrameHandler, Visit, Watcher
+from polarface.workers.base import Progress, no_progress
+from polarface.workers.threads import Threads as Threads
+from polarface.workers.threads import thread_count
 
-_MOST_VIDEO_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
+
+def detect(
+    photo: Source, *, cropped: bool = False, min_face: float | None = None, method: Method = None
+) -> list[Face]:
+    """Return the faces in one photo, as `identify` lists them. Raises PhotoError for a bad file.
+
+    A photo without a sure face may give some that are not `Face.sure`. Those cannot be enrolled,
+    but a gallery may know them.
+    """
+    describer = Describer.of(get_matcher(method), cropped, min_face)
+    return describer.detect(one_photo(photo)).checked().faces
 
 
 class Recognizer(GalleryManager):
@@ -88,8 +89,8 @@ class Recognizer(GalleryManager):
         false_accept : float
             The share of strangers' photos that may be given a name.
         """
-        options = {"top": top, "false_accept": false_accept}
-        return list(self._identify(photos, method, cropped, min_face, options, no_progress, False))
+        identifier = Identifier(self.searcher(method), top, false_accept)
+        return list(self._identify(photos, identifier, cropped, min_face, no_progress, live=False))
 
     def iter_identify(
         self,
@@ -103,8 +104,8 @@ class Recognizer(GalleryManager):
         progress: Progress = no_progress,
     ) -> Iterator[Identification]:
         """Yield what `identify` returns, as each photo is done. A generator may be endless."""
-        options = {"top": top, "false_accept": false_accept}
-        return self._identify(photos, method, cropped, min_face, options, progress, True)
+        identifier = Identifier(self.searcher(method), top, false_accept)
+        return self._identify(photos, identifier, cropped, min_face, progress, live=True)
 
     def identify_faces(
         self,
@@ -115,11 +116,8 @@ class Recognizer(GalleryManager):
         method: Method = None,
     ) -> list[Identification]:
         """Return a result for each face that `detect` found, in order."""
-        check_options(false_accept, top)
         listed = _listed(faces, instead="identify")
-        searcher = self.searcher(method)
-        search = partial(searcher.search, top=top, false_accept=false_accept)
-        return [identification(face, search(face), searcher.matcher.id) for face in listed]
+        return list(map(Identifier(self.searcher(method), top, false_accept).face, listed))
 
     def watch(
         self,
@@ -150,16 +148,12 @@ class Recognizer(GalleryManager):
         stop : threading.Event, optional
             Ends the watch when it is set.
         """
-        check_options(false_accept)
-        searcher = self.searcher()
-        check_matcher(searcher.matcher)
-        settings = replace(settings_for(searcher.matcher, False, min_face), any_way_up=False)
-        searcher.consult(bool)
-        threads = Threads[Any](self._workers, _MOST_VIDEO_THREADS)
-        video = open_video(source, fps)
-        interval = INTERVAL if video.is_timed else 0
-        watcher = Watcher(searcher, settings, false_accept, interval, on_arrival, on_frame, stop)
-        return watcher.visits(video, progress(video.frames, video.count), threads)
+        identifier = Identifier(self.searcher(), false_accept=false_accept)
+        settings = Describer.of(identifier.searcher.matcher, min_face=min_face).settings
+        watcher = Watcher(identifier, settings, on_arrival, on_frame, stop)
+        return watcher.visits(
+            open_video(source, fps), thread_count(self._machines.workers), progress
+        )
 
     def group(
         self,
@@ -176,16 +170,12 @@ class Recognizer(GalleryManager):
         Groups whom the gallery knows get their names. Photos without a face come last. With
         `pictures`, each row holds its face as a JPEG that `enroll` takes.
         """
-        grouper, matcher = self._grouper(false_accept, pictures), self.searcher().matcher
-        settings = settings_for(matcher, cropped, min_face)
+        searcher = self.searcher()
+        grouper = Grouper(searcher, false_accept, pictures)
+        describer = Describer.of(searcher.matcher, cropped, min_face)
         found, count = photos_and_count(photos)
-        describe = partial(describe_photo, settings=settings, matcher=matcher)
-        with (
-            photo_workers(count, self._workers, self._scheduler, matcher) as workers,
-            Threads[Any](self._workers, count) as threads,
-        ):
-            items = threads.map(grouper.items, enumerate(workers.map(describe, found)))
-            return group_photos(progress(items, count))
+        items = self._machines.map_described(grouper.items, describer, found, count)
+        return group_photos(progress(items, count))
 
     def group_faces(
         self, faces: Iterable[Face], *, false_accept: float = DEFAULT_FALSE_ACCEPT
@@ -195,15 +185,8 @@ class Recognizer(GalleryManager):
         Faces with the same `path` count as one photo's.
         """
         listed = _listed(faces, instead="group")
-        grouper, searcher = self._grouper(false_accept), self.searcher()
-        photos = {path: n for n, path in enumerate(dict.fromkeys(face.path for face in listed))}
-
-        def item(index: int) -> Item:
-            face = listed[index]
-            return grouper.item(face, searcher.describe(face), photos[face.path], index)
-
-        with Threads[int](self._workers, len(listed)) as threads:
-            return group_items(list(threads.map(item, range(len(listed)))))
+        with self._machines.threads(len(listed)) as threads:
+            return Grouper(self.searcher(), false_accept).group_faces(listed, threads)
 
     @staticmethod
     def verify(
@@ -216,49 +199,23 @@ class Recognizer(GalleryManager):
         method: Method = None,
     ) -> Verification:
         """Say whether the largest face in each of two photos is one person. Needs no gallery."""
-        check_options(false_accept)
-        photos = one_photo(first), one_photo(second)
-        matcher = get_matcher(method)
-        matcher.preload()
-        settings = settings_for(matcher, cropped, min_face)
-        one, other = (detect_photo(photo, settings) for photo in photos)
-        return verify_pair(one, other, matcher, false_accept)
+        describer = Describer.of(get_matcher(method), cropped, min_face)
+        return verify_photos(first, second, describer, false_accept)
 
     def _identify(
         self,
         sources: Sources,
-        method: Method,
+        identifier: Identifier,
         cropped: bool,
         min_face: float | None,
-        options: dict[str, Any],
         progress: Progress,
         live: bool,
     ) -> Iterator[Identification]:
-        check_options(**options)
-        searcher = self.searcher(method)
-        settings = settings_for(searcher.matcher, cropped, min_face)
-        searcher.matcher.preload()
-        searcher.consult(bool)  # a missing or damaged gallery fails now, face or no face
+        describer = Describer.of(identifier.searcher.matcher, cropped, min_face)
         photos, count = photos_and_count(sources)
-        rows = identify_photos(
-            photos,
-            partial(describe_photo, settings=settings, matcher=searcher.matcher),
-            partial(searcher.search, **options),
-            searcher.matcher,
-            count=count,
-            live=live and count is None,
-            workers=self._workers,
-            scheduler=self._scheduler,
-        )
+        live = live and count is None
+        rows = self._machines.map_described(identifier.photo, describer, photos, count, live)
         return chain.from_iterable(progress(rows, count))
-
-    def _grouper(self, false_accept: float, pictures: bool = False) -> Grouper:
-        check_options(false_accept)
-        searcher = self.searcher()
-        check_matcher(searcher.matcher)
-        has_people = self.store.exists() and searcher.consult(lambda index: len(index.gallery))
-        search = partial(searcher.search, false_accept=false_accept)
-        return Grouper(search if has_people else None, pictures)
 
 
 def _listed(faces: Face | Iterable[Face], instead: str) -> list[Face]:

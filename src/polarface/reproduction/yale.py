@@ -76,7 +76,7 @@ def read_yale(folder: Path, eyes_csv: Path | None = None) -> Yale:
 
 
 def _locate_eyes(path: Path) -> ArrayLike:
-    if not (faces := find_faces(Photo(path), DetectionSettings(pretrained=False))):
+    if not (faces := find_faces(Photo(path), DetectionSettings())):
         raise UsageError(f"{path}: no face found. Check the file, or give eye points with --eyes.")
     return faces[0].pose.eyes
 

@@ -157,7 +157,7 @@ class StagedIndex(Index):
                 shortlist.compare_finalists(probe, sizes.rerank_finalists),
                 *(shortlist.compare_finalists(x, sizes.finalists) for x in others),
             ]
-            finalists = list(shortlist.rank(Comparisons.best_of(comparisons)))
+            finalists = list(shortlist.rank(Comparisons.best_of(comparisons, self.matcher)))
         yield from finalists
         known = {match.row: shortlist.entry(match.row) for match in finalists}
         ceiling = finalists[-1].candidate.score

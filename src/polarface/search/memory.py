@@ -1,13 +1,12 @@
 """Galleries in memory, and what a search needs of any gallery."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface.gallery.records import Derivation
 from polarface.gallery.snapshot import Entry
 from polarface.imaging.aligned import AlignedFace
 from polarface.methods.matcher import Matcher, StagedMatcher
@@ -26,23 +25,6 @@ class Gallery(Protocol):
     def faces(self, rows: Iterable[int]) -> list[AlignedFace]: ...
 
 
-def derivation_of(matcher: Matcher[Any]) -> Derivation | None:
-    """Return how a gallery derives what it stores for a matcher, if it stores anything."""
-    if not isinstance(matcher, StagedMatcher):
-        return None
-    name = f"{matcher.id}-{matcher.version}"
-    return Derivation(name, matcher.code_bytes, partial(_derive, matcher))
-
-
-def encode(matcher: StagedMatcher[Any], description: object) -> tuple[bytes, bytes]:
-    """Return the template and the code that a gallery stores of a description."""
-    return matcher.template(description).tobytes(), matcher.code(description).tobytes()
-
-
-def _derive(matcher: StagedMatcher[Any], face: AlignedFace) -> tuple[bytes, bytes]:
-    return encode(matcher, matcher.describe(face))
-
-
 class Member(NamedTuple):
     """A face in a `MemoryGallery`. Make it once to put it in many."""
 
@@ -58,7 +40,9 @@ class Member(NamedTuple):
         if not isinstance(matcher, StagedMatcher):
             return cls(name, face)
         described = matcher.describe(face) if description is None else description
-        return cls(name, face, *encode(matcher, described))
+        return cls(
+            name, face, matcher.template(described).tobytes(), matcher.code(described).tobytes()
+        )
 
 
 class MemoryGallery:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polarface.arrays import Numbers
 from polarface.gallery.snapshot import Entry
 from polarface.methods.calibration import RIVALS, Evidence, best_faces
-from polarface.methods.matcher import EmbeddingMatcher, Matcher, StagedMatcher, Templates
+from polarface.methods.matcher import Matcher, StagedMatcher, Templates, VectorMatcher
 from polarface.search.results import Candidate, Match
 
 _PHOTOS_COMPARED = 3
@@ -27,11 +27,14 @@ class Comparisons(NamedTuple):
     probes: list[Any]
 
     @classmethod
-    def best_of(cls, several: Sequence["Comparisons"]) -> "Comparisons":
-        """Keep for each face the comparison whose first kind of evidence is highest."""
-        faces, raw = (np.concatenate([each[part] for each in several]) for part in (0, 1))
+    def best_of(
+        cls, several: Sequence["Comparisons"], matcher: StagedMatcher[Any]
+    ) -> "Comparisons":
+        """Keep for each face the comparison at the pose that fits it best."""
+        faces = np.concatenate([each.faces for each in several])
+        raw = np.concatenate([each.raw for each in several])
         probes = [probe for each in several for probe in each.probes]
-        order = np.argsort(-raw[:, 0], kind="stable")
+        order = np.argsort(-matcher.pose_fits(raw), kind="stable")
         kept = order[np.unique(faces[order], return_index=True)[1]]
         return cls(faces[kept], raw[kept], [probes[place] for place in kept])
 
@@ -120,7 +123,7 @@ class StagedShortlist(Shortlist):
 
     def _rivals(self, probe: object) -> Numbers:
         """Return the nearest face of each of the nearest people by cosine, if there is one."""
-        if not isinstance(self.matcher, EmbeddingMatcher):
+        if not isinstance(self.matcher, VectorMatcher):
             return np.empty(0, np.intp)
         cosines = self.matcher.cosines(probe, self.templates[: len(self.entries)])
         return best_faces(self.people, cosines)[: RIVALS + 1]

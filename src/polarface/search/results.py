@@ -1,8 +1,13 @@
 """What a search concludes."""
 
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
+
+from polarface.detection.photos import Faceless
+
+Status: TypeAlias = Literal["match", "unknown"] | Faceless
 
 
 class Candidate(NamedTuple):
@@ -46,3 +51,44 @@ class Verdict(NamedTuple):
     @property
     def score(self) -> float | None:
         return self.matches[0].candidate.score if self.matches else None
+
+
+@dataclass(frozen=True, slots=True)
+class Identification:
+    """One face, or one photo without any."""
+
+    path: str
+    status: Status
+    name: str | None = None
+    """Who it is; None unless the status is ``match``."""
+    score: float | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+    """The most alike people, best first, whether or not any of them is accepted."""
+    box: tuple[int, int, int, int] | None = None
+    """(x, y, width, height) in the upright photo's pixels."""
+    rotation: float | None = None
+    """Degrees, counter-clockwise."""
+    scale: float | None = None
+    message: str | None = None
+    """Why no face was compared, or why one that matches is not named."""
+    photo: int = 0
+    """The photo's place in the input, from 0."""
+    face: int | None = None
+    """The face's number in the photo, from 1."""
+    method: str | None = None
+    threshold: float | None = None
+    """What the score had to exceed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    """Whether two photos show one person. It is true only for a match."""
+
+    status: Status
+    score: float | None = None
+    message: str | None = None
+    method: str | None = None
+    threshold: float | None = None
+
+    def __bool__(self) -> bool:
+        return self.status == "match"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from polarface.arrays import Numbers
 from polarface.gallery.snapshot import Entry
 from polarface.methods.calibration import RIVALS
-from polarface.methods.matcher import PREFIX_BYTES, EmbeddingMatcher, StagedMatcher
+from polarface.methods.matcher import PREFIX_BYTES, StagedMatcher, VectorMatcher
 from polarface.search.memory import Gallery
 from polarface.search.ranking import StagedShortlist, templates_of
 
@@ -57,7 +57,7 @@ class Shortlists(ABC):
 def shortlists_for(
     probe: object, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes
 ) -> Shortlists:
-    if isinstance(matcher, EmbeddingMatcher):
+    if isinstance(matcher, VectorMatcher):
         return ByEmbedding(gallery, matcher, sizes, probe)
     return ByHammingDistance(gallery, matcher, sizes, probe)
 
@@ -123,7 +123,7 @@ class ByEmbedding(ByHammingDistance):
     """Rescores the faces with the nearest prefixes from their codes, so few templates are read."""
 
     def __init__(
-        self, gallery: Gallery, matcher: EmbeddingMatcher[Any], sizes: SearchSizes, probe: object
+        self, gallery: Gallery, matcher: VectorMatcher[Any], sizes: SearchSizes, probe: object
     ) -> None:
         super().__init__(gallery, matcher, sizes, probe)
         rows = self._by_prefix(sizes.rescored)

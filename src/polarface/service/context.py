@@ -1,18 +1,19 @@
 """What the routes share, and the dependencies through which they get it."""
 
-import re
 from collections.abc import AsyncIterator
 from typing import Annotated, Any, Literal, TypeAlias
 
 from fastapi import Depends, Request
 
 from polarface.detection.face import Face
-from polarface.errors import PhotoError, option
+from polarface.detection.photos import Detections, Refusal
+from polarface.enrolment.results import Enrolment
+from polarface.errors import PhotoError
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.recognizer import Recognizer
-from polarface.recognizer.detection import detect_photo, settings_for
-from polarface.recognizer.identification import check_options
-from polarface.recognizer.results import Enrolment, Identification
+from polarface.search.describer import Describer
+from polarface.search.identification import check_options
+from polarface.search.results import Identification
 from polarface.service.failures import Code, RequestError
 from polarface.service.keys import Access
 from polarface.service.queues import Queue
@@ -22,14 +23,10 @@ from polarface.workers.threads import thread_count
 
 Work: TypeAlias = Literal["recognition", "edits", "listings"]
 
-# The library's own messages advise flags, which a client cannot pass.
-_REFUSALS = {
-    "no_face": (Code.NO_FACE, "no face was found. Use a clear photo taken from the front"),
-    "too_dark": (Code.NO_FACE, "it is too dark to show a face. Use a photo with more light"),
-    "several_faces": (
-        Code.SEVERAL_FACES,
-        "it shows several faces, and none is clearly the largest. Crop it to one",
-    ),
+_REMEDIES = {
+    "no_face": (Code.NO_FACE, "Use a clear photo taken from the front."),
+    "too_dark": (Code.NO_FACE, "Use a photo with more light."),
+    "several_faces": (Code.SEVERAL_FACES, "Crop it to one."),
 }
 
 
@@ -48,19 +45,15 @@ class Service:
         self.recognizer = recognizer
         self.min_face, self.false_accept = min_face, false_accept
         self.matcher = recognizer.searcher().matcher
-        self._settings = settings_for(self.matcher, min_face=min_face)
+        self._describer = Describer.of(self.matcher, min_face=min_face)
         self.queues: dict[Work, Queue] = {
             "recognition": Queue(thread_count(workers)),
             "edits": Queue(2),
             "listings": Queue(2),
         }
 
-    def detect(self, photo: Upload) -> tuple[list[Face], RequestError]:
-        """Return a photo's faces, and the error to raise if none of them proves to be one."""
-        detections = detect_photo(PhotoSource(photo.content, photo.label), self._settings)
-        if detections.failure == "unreadable":
-            raise PhotoError(detections.message)
-        return detections.faces, refusal(photo, detections.failure)
+    def detect(self, photo: Upload) -> Detections:
+        return self._describer.detect(PhotoSource(photo.content, photo.label)).checked()
 
     def identify(self, faces: list[Face], top: int) -> list[tuple[Face, Identification]]:
         """Return the detections that are faces, each with who it is."""
@@ -74,22 +67,22 @@ class Service:
         )
         if enrolment.status == "unreadable":
             raise PhotoError(enrolment.message)
-        if enrolment.status == "no_face" and face is not None:
-            raise RequestError(Code.NO_FACE, f"{photo.label}: it has no clear face number {face}.")
-        if enrolment.status in _REFUSALS:
-            raise refusal(photo, enrolment.status)
+        if enrolment.status in _REMEDIES:
+            raise refusal(enrolment)
         return enrolment
 
 
-def refusal(photo: Upload, status: str) -> RequestError:
-    code, advice = _REFUSALS[status]
-    return RequestError(code, f"{photo.label}: {advice}.")
+def refusal(refused: Refusal | Enrolment) -> RequestError:
+    """Return the error for a photo that is of no use, with a client's remedy."""
+    code, remedy = _REMEDIES[refused.status]
+    return RequestError(code, f"{refused.cause} {remedy}")
 
 
-def reworded(conflict: Enrolment, how_to_force: str) -> str:
-    """Return a conflict's message, with the client's remedies in place of the command's."""
-    message = str(conflict.message).replace(f"pass {option('force')}", how_to_force)
-    return re.sub("`(move|rename)`", r"\1", message)
+def doubt_message(refused: Enrolment, how_to_force: str) -> str:
+    """Return why a face was not added under this name, with a client's remedy."""
+    if refused.forcible:
+        return f"{refused.cause} Check the name. If it is right, {how_to_force}."
+    return f"{refused.cause} If that is the mistake, move it or rename that person."
 
 
 def turn(work: Work, *fields: str) -> Any:  # noqa: ANN401

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 
 import uvicorn
 
-from polarface.errors import UsageError, option
+from polarface.errors import Message, UsageError
 from polarface.imaging.rendering import render_photo
 from polarface.service.app import create_app
 from polarface.service.context import Service
@@ -37,9 +37,12 @@ class Server:
             _check_certificate(tls_cert, tls_key)
         elif not (self._ip.is_loopback or send_faces_unencrypted):
             raise UsageError(
-                f"{host}: other machines can reach this address, so faces, names and the key "
-                f"would cross the network unencrypted. Give {option('tls_cert')} and "
-                f"{option('tls_key')}, or accept that with {option('send_faces_unencrypted')}."
+                Message(
+                    "{0}: other machines can reach this address, so faces, names and the key "
+                    "would cross the network unencrypted. Give {tls_cert} and {tls_key}, or "
+                    "accept that with {send_faces_unencrypted}.",
+                    host,
+                )
             )
         names = [name.lower() for name in allow_host]
         if host != "localhost" and host != str(self._ip):
@@ -50,8 +53,12 @@ class Server:
         except OSError as error:
             reason = str(error.strerror).partition(" (")[0]
             raise UsageError(
-                f"Cannot listen on {host}, port {port}: {reason}. Choose another "
-                f"{option('port')} or {option('host')}."
+                Message(
+                    "Cannot listen on {0}, port {1}: {2}. Choose another {port} or {host}.",
+                    host,
+                    port,
+                    reason,
+                )
             ) from error
         # Connections inherit this. Without it, each response can wait 40 ms for an ACK.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -87,12 +94,12 @@ class Server:
 
 def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int]]:
     if not 0 <= port < 2**16:
-        raise UsageError(f"{option('port')} must lie between 0 and 65535, not at {port}.")
+        raise UsageError(Message("{port} must lie between 0 and 65535, not at {0}.", port))
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
         raise UsageError(
-            f"{host}: there is no such host. Give {option('host')} an address of this machine."
+            Message("{0}: there is no such host. Give {host} an address of this machine.", host)
         ) from error
     family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
     return family, (str(address[0]), port)
@@ -100,12 +107,16 @@ def _resolve(host: str, port: int) -> tuple[socket.AddressFamily, tuple[str, int
 
 def _check_certificate(certificate: str | None, key: str | None) -> None:
     if certificate is None:
-        raise UsageError(f"{key}: a key needs its certificate. Give {option('tls_cert')} too.")
+        raise UsageError(Message("{0}: a key needs its certificate. Give {tls_cert} too.", key))
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
     except OSError as error:
         reason = "they are not a pair" if isinstance(error, ssl.SSLError) else error.strerror
         raise UsageError(
-            f"{certificate}: cannot use this certificate and its key: {reason}. Give "
-            f"{option('tls_cert')} and {option('tls_key')} PEM files without a password."
+            Message(
+                "{0}: cannot use this certificate and its key: {1}. Give {tls_cert} and {tls_key} "
+                "PEM files without a password.",
+                certificate,
+                reason,
+            )
         ) from error

@@ -1,9 +1,10 @@
 """Changing a library's global setting for only as long as some thread needs it."""
 
-import os
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
+
+from polarface.forks import in_each_child
 
 
 class Override:
@@ -12,8 +13,7 @@ class Override:
     def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
         self._change, self._changed = change, ExitStack()
         self._lock, self._users = threading.Lock(), 0
-        if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._reset)
+        in_each_child(self._reset)
 
     def __enter__(self) -> None:
         with self._lock:

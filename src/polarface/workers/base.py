@@ -3,10 +3,18 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+Progress: TypeAlias = Callable[[Iterable[Any], Any], Iterable[Any]]
+"""Given results and their number (None if unknown), passes them on and shows how far they are."""
+
+
+def no_progress(results: Iterable[Any], total: int | None) -> Iterable[Any]:
+    return results
 
 
 class Workers(ABC, Generic[Item]):

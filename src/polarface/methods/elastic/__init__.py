@@ -11,7 +11,8 @@ from polarface.arrays import Floats
 from polarface.detection.aligner import align
 from polarface.detection.face import Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
-from polarface.methods.calibration import Calibration
+from polarface.methods.calibration import Calibration as Calibration
+from polarface.methods.calibration import evidence_of
 from polarface.methods.elastic.bands import Band, against_chance, similarity
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
 from polarface.methods.elastic.features import SHAPE, TEXTURE, Features, extract_features
@@ -24,7 +25,7 @@ from polarface.methods.elastic.templates import (
     make_code,
     make_template,
 )
-from polarface.methods.matcher import StagedMatcher, Templates
+from polarface.methods.matcher import Details, StagedMatcher, Templates
 from polarface.networks import fingerprint
 
 _TEXTURE_CHANCE, _SHAPE_CHANCE = 1.2, 0.25
@@ -45,7 +46,7 @@ _UNDER = np.ravel_multi_index(
 class ElasticMatcher(StagedMatcher[Features]):
     """Correlates two bands block by block. The probe's blocks shift, so scores are directional."""
 
-    calibration: Calibration = field(default_factory=ElasticCalibration)
+    calibration: ElasticCalibration = field(default_factory=ElasticCalibration)
     texture: Band = TEXTURE
     texture_weight: float = 0.25
     shape_weight: float = 0.1
@@ -84,8 +85,11 @@ class ElasticMatcher(StagedMatcher[Features]):
         """Return the similarity in shape, from 0 to 1."""
         return similarity(_shape_fits(probe, templates))
 
-    def compare(self, probes: Sequence[Features], templates: Templates) -> Floats:
-        return np.stack([self._evidence(probe, templates) for probe in probes])
+    def compare(self, probes: Sequence[Features], templates: Templates) -> NDArray[np.void]:
+        return np.stack([evidence_of(**self.evidence(probe, templates)) for probe in probes])
+
+    def pose_fits(self, evidence: NDArray[np.void]) -> Floats:
+        return evidence["similarity"]
 
     def variants(
         self, face: Face, probe: Features, leaders: Templates, like: Framing | None
@@ -98,10 +102,10 @@ class ElasticMatcher(StagedMatcher[Features]):
             others.append(self.describe(face.aligned.mirrored()))
         return [other._replace(light=probe.light) for other in others]
 
-    def block_fits(self, probe: Features, template: Templates) -> Floats:
-        """Return each texture block's correlation at its best shift, in the shape of the grid."""
+    def details(self, probe: Features, template: Templates) -> Details:
         cosines = self.texture.cosines(probe.texture, template["texture"] / np.float32(LEVELS))
-        return self.texture.fits(cosines).reshape(self.texture.grid)
+        blocks, margin = self.texture.fits(cosines).reshape(self.texture.grid), self.texture.reach
+        return Details(None, blocks, probe.view[margin:-margin, margin:-margin])
 
     def registered(self, face: Face, probe: Features, template: Templates) -> Features:
         """Return the features at the pose at which the face best fits this enrolled one."""
@@ -117,14 +121,17 @@ class ElasticMatcher(StagedMatcher[Features]):
                 break
         return probe
 
-    def _evidence(self, probe: Features, templates: Templates) -> Floats:
+    def evidence(self, probe: Features, templates: Templates) -> dict[str, Floats]:
         cosines = self.texture.cosines(probe.texture, templates["texture"].astype(np.float32))
         shared, shape_fits = self._shared_occlusion(probe, templates), _shape_fits(probe, templates)
         texture = similarity(self.texture.fits(against_chance(cosines)), shared, _TEXTURE_CHANCE)
         shape = similarity(shape_fits, shared[_UNDER], _SHAPE_CHANCE)
-        both = self.texture_weight * texture + self.shape_weight * shape
-        weights = light_weights(probe.light, templates["light"])
-        return np.stack([both, weights, similarity(shape_fits), shared.mean(axis=0)], axis=-1)
+        return {
+            "similarity": self.texture_weight * texture + self.shape_weight * shape,
+            "light_weight": light_weights(probe.light, templates["light"]),
+            "shape_similarity": similarity(shape_fits),
+            "shared_occlusion": shared.mean(axis=0),
+        }
 
     def _shared_occlusion(self, probe: Features, templates: Templates) -> Floats:
         """Return (blocks, faces): from 0, where a block counts in full, to 1, where it does not."""

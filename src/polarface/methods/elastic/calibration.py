@@ -8,9 +8,6 @@ import numpy as np
 from polarface.arrays import Floats
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, Calibration, Evidence, search_rate
 
-SIMILARITY, LIGHT_WEIGHT, SHAPE_SIMILARITY, SHARED_OCCLUSION = range(4)
-"""The kinds of evidence, in the last axis of `ElasticMatcher.compare`."""
-
 _USUAL_RIVAL, _USUAL_SPREAD, _WIDEST_SPREAD = 0.32, 0.011, 0.015
 """The similarity of the nearest rivals, and its standard deviation among them."""
 _PLAIN_PATTERN = 0.1
@@ -37,14 +34,14 @@ class ElasticCalibration(Calibration):
 
     def scores(self, evidence: Evidence) -> Floats:
         similarity = self.similarities(evidence)
-        rivals = evidence.nearest_rivals(similarity, evidence.cohort[:, SIMILARITY])
+        rivals = evidence.nearest_rivals(similarity, evidence.cohort["similarity"])
         leader = evidence.raw[similarity.argmax()]
-        pattern = self.for_pattern * min(leader[SHARED_OCCLUSION] / _PLAIN_PATTERN, 1)
-        return self.margins(similarity, rivals, leader[LIGHT_WEIGHT]) - pattern
+        pattern = self.for_pattern * min(leader["shared_occlusion"] / _PLAIN_PATTERN, 1)
+        return self.margins(similarity, rivals, leader["light_weight"]) - pattern
 
     def similarities(self, evidence: Evidence) -> Floats:
         """Return each face's similarity, less what its person gains by having many photos."""
-        return evidence.raw[:, SIMILARITY] - self.per_photo * np.log(evidence.photos)
+        return evidence.raw["similarity"] - self.per_photo * np.log(evidence.photos)
 
     def margins(self, similarity: Floats, rivals: Floats, light_weight: Floats) -> Floats:
         """Return the score of each similarity, measured against those of the rivals."""

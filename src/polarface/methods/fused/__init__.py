@@ -8,20 +8,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface import models
+from polarface import models as models
 from polarface.arrays import Floats
 from polarface.detection.face import Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
 from polarface.methods import sface
-from polarface.methods.calibration import Calibration
+from polarface.methods.calibration import Calibration as Calibration
+from polarface.methods.calibration import evidence_of
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.elastic.features import Features
-from polarface.methods.elastic.templates import TEMPLATE
-from polarface.methods.fused.calibration import FusedCalibration
-from polarface.methods.fused.codes import CODE, compare_codes, make_codes
-from polarface.methods.matcher import EmbeddingMatcher, Templates
-from polarface.networks import fingerprint
+from polarface.methods.elastic.templates import TEMPLATE as TEMPLATE
+from polarface.methods.embedding import EmbeddingMatcher
+from polarface.methods.fused.calibration import FusedCalibration, fitted_weights
+from polarface.methods.matcher import Details, Templates, VectorMatcher
+from polarface.networks import fingerprint as fingerprint
 
+_SHAPE_BYTES = 64  # the start of the elastic code, which covers the middle of the face
 _CLEAREST_LENGTH = 0.9
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
 _SOFT = 0.68, 0.8  # the correlation of neighbouring pixels of texture, when sharp and blurred
@@ -41,39 +43,36 @@ class FusedFeatures(NamedTuple):
 
 
 @dataclass
-class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
-    """Its evidence is the elastic matcher's, then what the faces share, and last their cosine."""
+class FusedMatcher(VectorMatcher[FusedFeatures]):
+    """Wraps an embedding matcher and an elastic one."""
 
-    calibration: Calibration = field(default_factory=FusedCalibration)
+    embedding: EmbeddingMatcher = field(default_factory=sface.matcher)
     elastic: ElasticMatcher = field(default_factory=ElasticMatcher)
+    weights: dict[str, float] = field(default_factory=fitted_weights)
     shape_weight: float = 2.0
     """What the similarity in shape counts for in screening, beside the cosine."""
 
     id = "fused"
-    pretrained = True
-    template_type = np.dtype(
-        [
-            ("elastic", TEMPLATE),
-            ("embedding", "<f4", sface.SIZE),
-            ("degradation", "<f2"),
-            ("greyness", "<f2"),
-            ("softness", "<f2"),
-        ]
-    )
-    code_bytes = CODE.itemsize
+    needs_models = suits_yunet = knows_other_days = True
     leaders = 1
     chance_lead = 0.07
 
+    def __post_init__(self) -> None:
+        self.calibration = FusedCalibration(self.weights, self.elastic.calibration)
+        self.code_bytes = self.embedding.code_bytes + _SHAPE_BYTES
+        qualities = [(name, "<f2") for name in ("degradation", "greyness", "softness")]
+        elastic, embedding = self.elastic.template_type, self.embedding.template_type["embedding"]
+        self.template_type = np.dtype([("elastic", elastic), ("embedding", embedding), *qualities])
+
     @cached_property
     def version(self) -> str:  # type: ignore[override]
-        hashes = "".join(digest[:8] for digest in models.SHA256.values())
-        return f"6-{hashes}-{fingerprint('whitening.npy')}-{self.elastic.version}"
+        return f"6-{self.embedding.version}-{self.elastic.version}"
 
     def preload(self) -> None:
         sface.preload()
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
-        embedding = sface.embed(face)
+        embedding = self.embedding.embed(face)
         length = float(np.linalg.norm(embedding))
         degradation = max(_CLEAREST_LENGTH - length, 0)
         features = self.elastic.describe(face)
@@ -90,11 +89,14 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
-        shape = self.elastic.code(description.elastic)
-        return make_codes(description.embedding[None], shape[None])[0]
+        shape = self.elastic.code(description.elastic)[:_SHAPE_BYTES]
+        return np.concatenate([self.embedding.code(description.embedding), shape])
 
     def screen_codes(self, probe: FusedFeatures, codes: NDArray[np.uint8]) -> tuple[Floats, Floats]:
-        cosines, shape = compare_codes(probe.embedding, self.elastic.code(probe.elastic), codes)
+        cosines, _ = self.embedding.screen_codes(probe.embedding, codes)
+        own = self.elastic.code(probe.elastic)[:_SHAPE_BYTES].view(np.uint64)
+        differing = np.bitwise_count(codes[:, -_SHAPE_BYTES:].view(np.uint64) ^ own)
+        shape = 1 - differing.sum(axis=1, dtype=np.float32) / (8 * _SHAPE_BYTES)
         return cosines, cosines + self.shape_weight * shape
 
     def is_distinctive(self, description: FusedFeatures) -> bool:
@@ -108,10 +110,17 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
         return self.cosines(probe, templates) + self.shape_weight * shape
 
     def cosines(self, probe: FusedFeatures, templates: Templates) -> Floats:
-        return templates["embedding"] @ probe.embedding
+        return self.embedding.cosines(probe.embedding, templates)
 
-    def compare(self, probes: Sequence[FusedFeatures], templates: Templates) -> Floats:
+    def compare(self, probes: Sequence[FusedFeatures], templates: Templates) -> NDArray[np.void]:
         return np.stack([self._evidence(probe, templates) for probe in probes])
+
+    def pose_fits(self, evidence: NDArray[np.void]) -> Floats:
+        return self.elastic.pose_fits(evidence)
+
+    def details(self, probe: FusedFeatures, template: Templates) -> Details:
+        blocks = self.elastic.details(probe.elastic, template["elastic"])
+        return blocks._replace(cosine=self.cosines(probe, template).item())
 
     def variants(
         self, face: Face, probe: FusedFeatures, leaders: Templates, like: Framing | None
@@ -124,13 +133,14 @@ class FusedMatcher(EmbeddingMatcher[FusedFeatures]):
             probe = probe._replace(embedding=both / np.linalg.norm(both))
         return [probe._replace(elastic=features) for features in poses]
 
-    def _evidence(self, probe: FusedFeatures, templates: Templates) -> Floats:
-        elastic = self.elastic.compare([probe.elastic], templates["elastic"])[0]
-        degradation = np.sqrt(probe.degradation * templates["degradation"])
-        greyness = np.minimum(probe.greyness, templates["greyness"])
-        softness = np.minimum(probe.softness, templates["softness"])
-        cosines = self.cosines(probe, templates)
-        return np.column_stack([elastic, degradation, greyness, softness, cosines])
+    def _evidence(self, probe: FusedFeatures, templates: Templates) -> NDArray[np.void]:
+        return evidence_of(
+            **self.elastic.evidence(probe.elastic, templates["elastic"]),
+            shared_degradation=np.sqrt(probe.degradation * templates["degradation"]),
+            shared_greyness=np.minimum(probe.greyness, templates["greyness"]),
+            shared_softness=np.minimum(probe.softness, templates["softness"]),
+            cosine=self.cosines(probe, templates),
+        )
 
     @cached_property
     def _cohort(self) -> Templates:

@@ -16,17 +16,8 @@ from polarface.methods.calibration import (
     Evidence,
     best_faces,
 )
-from polarface.methods.elastic.calibration import (
-    LIGHT_WEIGHT,
-    SHAPE_SIMILARITY,
-    SHARED_OCCLUSION,
-    SIMILARITY,
-    ElasticCalibration,
-)
+from polarface.methods.elastic.calibration import ElasticCalibration
 from polarface.networks import FITTED
-
-SHARED_DEGRADATION, SHARED_GREYNESS, SHARED_SOFTNESS, COSINE = range(4, 8)
-"""The kinds of evidence that follow the elastic matcher's."""
 
 FITTED_PEOPLE = 100
 """The largest gallery that the weights were fitted on."""
@@ -42,44 +33,44 @@ _PRIOR_RIVALS = 3
 _AGREEING_COSINES = 0.2, 0.45
 
 
-def terms(evidence: Evidence) -> dict[str, Floats]:
+def terms(evidence: Evidence, elastic: ElasticCalibration) -> dict[str, Floats]:
     """Return what is added to each face's cosine, before its weight."""
     raw = evidence.raw
-    rivals = best_faces(evidence.people, raw[:, COSINE])[1 : RIVALS + 1]
+    rivals = best_faces(evidence.people, raw["cosine"])[1 : RIVALS + 1]
     # Rivals show how alike strangers are in this light; the fewer, the more rests on the pair.
     share = len(rivals) / (len(rivals) + _PRIOR_RIVALS)
-    among_rivals = raw[rivals].sum(axis=0) / (len(rivals) + _PRIOR_RIVALS)
-    excess = among_rivals[COSINE] - share * _usual_rivals(evidence.gallery_people, len(rivals))
+    names = raw.dtype.names or ()
+    among_rivals = {name: raw[name][rivals].sum() / (len(rivals) + _PRIOR_RIVALS) for name in names}
+    excess = among_rivals["cosine"] - share * _usual_rivals(evidence.gallery_people, len(rivals))
     # Strangers are more alike when grey, blurred or hidden, which clear rivals cannot show.
-    beyond_rivals = np.maximum(raw - among_rivals, 0)
-    correlation = _correlation(evidence, rivals).clip(0, _HIGHEST_CORRELATION)
+    beyond_rivals = {name: np.maximum(raw[name] - among_rivals[name], 0) for name in names}
+    correlation = _correlation(evidence, rivals, elastic).clip(0, _HIGHEST_CORRELATION)
     # A pattern that the occlusion network missed correlates strongly, but leaves the cosine low.
-    agreement = np.interp(raw[:, COSINE], _AGREEING_COSINES, (0, 1))
+    agreement = np.interp(raw["cosine"], _AGREEING_COSINES, (0, 1))
     # The same pose, expression, mask or distortion raises anyone's cosine.
-    shape = raw[:, SHAPE_SIMILARITY].clip(*_SHAPES) - _SHAPES[0]
+    shape = raw["shape_similarity"].clip(*_SHAPES) - _SHAPES[0]
     return {
         "rivals' cosine": np.full(len(raw), max(excess, 0)),
-        "rivals' shape": np.full(len(raw), among_rivals[SHAPE_SIMILARITY] - share * _USUAL_SHAPE),
-        "correlation": agreement * correlation * (1 - beyond_rivals[:, SHARED_SOFTNESS]),
+        "rivals' shape": np.full(len(raw), among_rivals["shape_similarity"] - share * _USUAL_SHAPE),
+        "correlation": agreement * correlation * (1 - beyond_rivals["shared_softness"]),
         "strong correlation": agreement * np.maximum(correlation - _STRONG_CORRELATION, 0),
         "similar shape": shape,
         "similar shape, few rivals": shape * (1 - share),
         # A pattern over the whole of both faces leaves no correlation to make up for that.
-        "similar shape, all hidden": shape * raw[:, SHARED_OCCLUSION] ** 3,
-        "other light": np.minimum(raw[:, LIGHT_WEIGHT], _OTHER_LIGHT) - 1,
-        "shared degradation": raw[:, SHARED_DEGRADATION],
-        "greyness beyond the rivals'": beyond_rivals[:, SHARED_GREYNESS],
-        "occlusion beyond the rivals'": beyond_rivals[:, SHARED_OCCLUSION],
+        "similar shape, all hidden": shape * raw["shared_occlusion"] ** 3,
+        "other light": np.minimum(raw["light_weight"], _OTHER_LIGHT) - 1,
+        "shared degradation": raw["shared_degradation"],
+        "greyness beyond the rivals'": beyond_rivals["shared_greyness"],
+        "occlusion beyond the rivals'": beyond_rivals["shared_occlusion"],
     }
 
 
-def _correlation(evidence: Evidence, rivals: Numbers) -> Floats:
+def _correlation(evidence: Evidence, rivals: Numbers, elastic: ElasticCalibration) -> Floats:
     """Return the elastic score against the rivals by cosine, whom any shortlist holds."""
-    elastic = ElasticCalibration()
     similarity = elastic.similarities(evidence)
-    made_up = np.sort(evidence.cohort[:, SIMILARITY])[::-1]
+    made_up = np.sort(evidence.cohort["similarity"])[::-1]
     others = np.concatenate([similarity[rivals], made_up])[:RIVALS]
-    return elastic.margins(similarity, others, evidence.raw[:, LIGHT_WEIGHT])
+    return elastic.margins(similarity, others, evidence.raw["light_weight"])
 
 
 @cache
@@ -101,14 +92,16 @@ class FusedCalibration(Calibration):
 
     weights: dict[str, float] = field(default_factory=fitted_weights)
     """Those of `terms`, the ``threshold`` at the default rate, and its two slopes."""
+    elastic: ElasticCalibration = field(default_factory=ElasticCalibration)
     per_photo: float = 0.025
     """What a stranger's best score gains as a person's photos grow e-fold."""
     clear_margin: float = 0.1
     """A first score this far above the threshold needs no reranking."""
 
     def scores(self, evidence: Evidence) -> Floats:
-        weighted = sum(self.weights[name] * term for name, term in terms(evidence).items())
-        return evidence.raw[:, COSINE] + weighted - self.per_photo * np.log(evidence.photos)
+        added = terms(evidence, self.elastic)
+        weighted = sum(self.weights[name] * term for name, term in added.items())
+        return evidence.raw["cosine"] + weighted - self.per_photo * np.log(evidence.photos)
 
     def threshold(self, false_accept: float, people: int) -> float:
         # Beyond the fitted size, it follows the cosine that the nearest of so many strangers has.

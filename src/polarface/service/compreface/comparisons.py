@@ -1,16 +1,15 @@
 """The routes that look at a photo and change nothing: detect, recognise and verify."""
 
 import time
-from math import exp, inf
+from math import exp
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, Query
 
 from polarface.detection.face import SURE, Face
-from polarface.imaging.aligned import FRAME
-from polarface.recognizer.detection import Detections, Refusal, main_face
-from polarface.recognizer.identification import compare_faces
-from polarface.recognizer.results import Identification
+from polarface.detection.photos import Refusal, main_face
+from polarface.search.identification import compare_faces, compare_with
+from polarface.search.results import Identification, Verdict
 from polarface.service.compreface import schemas
 from polarface.service.compreface.similarity import similarity
 from polarface.service.context import PhotoToRecognize, Service, Shared, refusal, turn
@@ -35,17 +34,21 @@ class _Found:
         self, service: Service, photo: Upload, options: schemas.DetectionParameters
     ) -> None:
         self._status, started = options.status, time.perf_counter()
-        faces, self.no_face = service.detect(photo)
+        self.detections = service.detect(photo)
         self._detected = time.perf_counter()
         self._detection_seconds = self._detected - started
-        likely = [face for face in faces if _probability(face) >= options.det_prob_threshold]
+        likely = [
+            face
+            for face in self.detections.faces
+            if _probability(face) >= options.det_prob_threshold
+        ]
         self.faces = sorted(likely, key=lambda face: -face.pose.unit)[: options.limit or None]
         names = {"detector": "polarface", "calculator": f"polarface.{service.matcher.id}"}
         self.versions = names if options.status else None
 
     def at_least_one(self, results: list[Item]) -> list[Item]:
         if not results:
-            raise self.no_face
+            raise refusal(self.detections.failure)
         return results
 
     def fields(self, face: Face) -> dict[str, Any]:
@@ -98,9 +101,11 @@ def verify_against_example(
     if example is None:
         raise RequestError(Code.IMAGE_NOT_FOUND, f"No example has the id {image_id}.")
     picture = service.recognizer.picture(example.id)
-    enrolled = Face(picture, FRAME.pose, inf, (FRAME.width, FRAME.height))
     found = _Found(service, form.photos[0], options)
-    faces = _verified(service, enrolled, found, example.name)
+    verdicts = [
+        compare_with(x, picture, service.matcher, service.false_accept) for x in found.faces
+    ]
+    faces = _verified(found, verdicts, example.name)
     return schemas.ExampleVerification(result=faces, plugins_versions=found.versions)
 
 
@@ -112,12 +117,13 @@ def verify(
 ) -> schemas.Verification:
     source_photo, target_photo = form.photos
     source = _Found(service, source_photo, options.model_copy(update={"limit": 0}))
-    face = main_face(Detections(source_photo.label, source.faces, "no_face", ""))
+    face = main_face(source.detections._replace(faces=source.faces))
     if isinstance(face, Refusal):
-        several = face.status == "several_faces"
-        raise refusal(source_photo, face.status) if several else source.no_face
+        raise refusal(face)
     source_face = schemas.DetectedFace(**source.fields(face))
-    matches = _verified(service, face, _Found(service, target_photo, options))
+    target = _Found(service, target_photo, options)
+    verdicts = [compare_faces(x, face, service.matcher, service.false_accept) for x in target.faces]
+    matches = _verified(target, verdicts)
     pair = schemas.PairVerification(
         source_image_face=source_face,
         face_matches=sorted(matches, key=lambda match: -match.similarity),
@@ -127,11 +133,10 @@ def verify(
 
 
 def _verified(
-    service: Service, known: Face, found: _Found, subject: str | None = None
+    found: _Found, verdicts: list[Verdict], subject: str | None = None
 ) -> list[schemas.VerifiedFace]:
     faces = []
-    for face in found.faces:
-        verdict = compare_faces(face, known, service.matcher, service.false_accept)
+    for face, verdict in zip(found.faces, verdicts, strict=True):
         if verdict.status != "no_face" and verdict.score is not None:
             is_match = verdict.status == "match"
             verified = schemas.VerifiedFace(

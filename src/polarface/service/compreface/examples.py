@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from polarface.recognizer.names import canonical
-from polarface.recognizer.results import EnrolledPhoto
+from polarface.enrolment.names import canonical
+from polarface.enrolment.results import EnrolledPhoto
 from polarface.service.compreface import schemas
 from polarface.service.compreface.subjects import find_subject, remove_in_steps
-from polarface.service.context import EDIT, LISTING, PhotoToEnroll, Shared, reworded
+from polarface.service.context import EDIT, LISTING, PhotoToEnroll, Shared, doubt_message
 from polarface.service.failures import Code, RequestError
 from polarface.service.pictures import stored_picture
 from polarface.service.uploads import describe_body
@@ -36,7 +36,7 @@ def add_example(
     name = find_subject(service.recognizer, subject) or canonical(subject)
     enrolment = service.enroll(form.photos[0], name, options.face, options.force)
     if enrolment.id is None:
-        raise RequestError(Code.REFUSED, reworded(enrolment, "add force=true to the query"))
+        raise RequestError(Code.REFUSED, doubt_message(enrolment, "add force=true to the query"))
     return schemas.Example(image_id=enrolment.id, subject=enrolment.name)
 
 

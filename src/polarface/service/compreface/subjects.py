@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fastapi import APIRouter
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from polarface.enrolment.names import canonical, fault_in
 from polarface.recognizer import Recognizer
-from polarface.recognizer.names import canonical, fault_in
 from polarface.service.compreface import schemas
 from polarface.service.context import EDIT, LISTING, Shared
 from polarface.service.failures import Code, RequestError

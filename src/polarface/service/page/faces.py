@@ -6,9 +6,14 @@ import numpy as np
 from fastapi import APIRouter, Query
 
 from polarface.drawing.explanation import explain
-from polarface.errors import option
 from polarface.service import pictures
-from polarface.service.context import PhotoToEnroll, PhotoToRecognize, Shared, reworded
+from polarface.service.context import (
+    PhotoToEnroll,
+    PhotoToRecognize,
+    Shared,
+    doubt_message,
+    refusal,
+)
 from polarface.service.uploads import describe_body
 
 router = APIRouter()
@@ -18,7 +23,7 @@ _CANDIDATES = 3
 @router.post("/identify", openapi_extra=describe_body("file"))
 def identify(service: Shared, form: PhotoToRecognize, preview: bool = False) -> dict[str, Any]:
     (photo,) = form.photos
-    detected, no_face = service.detect(photo)
+    _, detected, failure = service.detect(photo)
     faces = [
         {
             "number": face.number,
@@ -32,7 +37,7 @@ def identify(service: Shared, form: PhotoToRecognize, preview: bool = False) -> 
     ]
     return {
         "faces": faces,
-        "message": None if faces else no_face.detail,
+        "message": None if faces else refusal(failure).detail,
         "preview": pictures.preview(photo) if preview else None,
     }
 
@@ -63,6 +68,6 @@ def enroll(
     enrolment = service.enroll(form.photos[0], name, face, force)
     return {
         "status": enrolment.status,
-        "message": enrolment.message and reworded(enrolment, "add it anyway"),
-        "can_force": option("force") in (enrolment.message or ""),
+        "message": enrolment.message and doubt_message(enrolment, "add it anyway"),
+        "can_force": enrolment.forcible,
     }

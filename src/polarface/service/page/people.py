@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Query
 
+from polarface.enrolment.names import checked_name
+from polarface.enrolment.results import Edit, EnrolledPhoto
 from polarface.errors import UsageError
 from polarface.recognizer import Recognizer
-from polarface.recognizer.names import checked_name
-from polarface.recognizer.results import Edit, EnrolledPhoto
 from polarface.service.context import EDIT, LISTING, Shared
 from polarface.service.failures import Code, RequestError
 from polarface.service.pictures import thumbnail

@@ -15,7 +15,7 @@ from fastapi import APIRouter, Body
 from polarface.detection.face import Face
 from polarface.gallery import pictures
 from polarface.imaging.pose import Pose
-from polarface.service.context import EDIT, Keys, PhotoToEnroll, Shared
+from polarface.service.context import EDIT, Keys, PhotoToEnroll, Shared, refusal
 from polarface.service.failures import Code, RequestError
 from polarface.service.keys import Access
 from polarface.service.pictures import thumbnail
@@ -27,7 +27,7 @@ MOST_FACES = 2000
 
 @router.post("/detect", openapi_extra=describe_body("file"))
 def detect(service: Shared, access: Keys, form: PhotoToEnroll) -> dict[str, Any]:
-    detected, no_face = service.detect(form.photos[0])
+    _, detected, failure = service.detect(form.photos[0])
     faces = [
         {
             "number": face.number,
@@ -38,7 +38,7 @@ def detect(service: Shared, access: Keys, form: PhotoToEnroll) -> dict[str, Any]
         if face.sure
     ]
     if not faces:
-        raise no_face
+        raise refusal(failure)
     return {"faces": faces}
 
 

@@ -8,16 +8,16 @@ import os
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from polarface.errors import UsageError
+from polarface.enrolment.enroller import Outcome
+from polarface.enrolment.names import quoted
+from polarface.enrolment.results import Enrolment
+from polarface.enrolment.roots import relocate_all, relocated, renamed_roots
+from polarface.enrolment.submissions import Submission
+from polarface.enrolment.sync_plan import SyncPlan
+from polarface.errors import Message, UsageError
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import StoredFace
 from polarface.gallery.store import Store
-from polarface.recognizer.enrolment import Outcome
-from polarface.recognizer.names import quoted
-from polarface.recognizer.results import Enrolment
-from polarface.recognizer.roots import relocate_all, relocated, renamed_roots
-from polarface.recognizer.submissions import Submission
-from polarface.recognizer.sync_plan import SyncPlan
 from polarface.sources.folders import is_folder
 from polarface.sources.reading import Source, label_of
 
@@ -90,7 +90,7 @@ class Sync:
             names = [face.name for face in editor.faces_at(outcome.submission.origin.path)]
             if kept := names or [result.name] * (result.name in spared):
                 note = f"The photo of {quoted(kept)} that was enrolled earlier stays."
-                return replace(result, message=f"{result.message} {note}")
+                return replace(result, message=Message("{0} {1}", result.message, note))
         return result
 
 

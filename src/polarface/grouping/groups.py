@@ -2,16 +2,19 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from polarface.detection.face import Face
-from polarface.recognizer.identification import Described, Search
-from polarface.recognizer.portraits import portrait, quality
-from polarface.recognizer.results import Status
-from polarface.search.appearance import Appearance
-from polarface.search.linkage import link
+from polarface.detection.photos import Faceless
+from polarface.detection.portraits import portrait, quality
+from polarface.grouping.linkage import link
+from polarface.methods.appearance import Appearance, check_matcher
+from polarface.search.describer import Described
+from polarface.search.identification import Identifier, check_options
 from polarface.search.pooling import POOLED, Vote, pool
-from polarface.workers.forks import no_fork
+from polarface.search.results import Status
+from polarface.search.searcher import Searcher
+from polarface.workers.threads import Threads, run_job
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,40 +49,53 @@ class Item(NamedTuple):
     sure: bool
 
 
-@dataclass(frozen=True)
 class Grouper:
-    search: Search | None
-    """None without a gallery."""
-    pictures: bool = False
+    """Groups faces, and names the groups if the gallery has people."""
 
-    @no_fork()
-    def item(self, face: Face, description: object, photo: int, index: int | None = None) -> Item:
+    def __init__(self, searcher: Searcher, false_accept: float, pictures: bool = False) -> None:
+        check_options(false_accept)
+        check_matcher(searcher.matcher)
+        has_people = searcher.store.exists() and len(searcher.index().gallery)
+        self._identifier = Identifier(searcher, false_accept=false_accept) if has_people else None
+        self._matcher, self._pictures = searcher.matcher, pictures
+
+    def group_faces(self, faces: Sequence[Face], threads: Threads[int]) -> list[GroupedFace]:
+        photos = {path: n for n, path in enumerate(dict.fromkeys(face.path for face in faces))}
+
+        def item(index: int) -> Item:
+            face = faces[index]
+            return self._item(face, self._matcher.describe(face.aligned), photos[face.path], index)
+
+        return run_job(group_items, list(threads.map(item, range(len(faces)))))
+
+    def items(self, numbered: tuple[int, Described]) -> tuple[list[Item], GroupedFace]:
+        """Return a photo's items, and its row should none of them be a face."""
+        photo, ((label, faces, failure), descriptions) = numbered
+        items = [self._item(*each, photo) for each in zip(faces, descriptions, strict=True)]
+        status = cast(Faceless, failure.status)
+        return items, GroupedFace(label, status, photo=photo, message=failure.message)
+
+    def _item(self, face: Face, description: object, photo: int, index: int | None = None) -> Item:
         row = GroupedFace(face.path, "unknown", box=face.box, photo=photo, face=face.number)
-        verdict = self.search and self.search(face, description=description)
+        verdict = self._identifier and self._identifier.search(face, description)
         return Item(
-            replace(row, index=index, picture=portrait(face) if self.pictures else None),
-            Appearance.of(description),
+            replace(row, index=index, picture=portrait(face) if self._pictures else None),
+            Appearance.of(self._matcher, description),
             Vote.of(verdict) if verdict else Vote(None, [], None),
             quality(face),
             face.sure,
         )
 
-    def items(self, numbered: tuple[int, Described]) -> tuple[list[Item], GroupedFace]:
-        """Return a photo's items, and its row should none of them be a face."""
-        photo, ((label, faces, failure, message), descriptions) = numbered
-        items = [self.item(*each, photo) for each in zip(faces, descriptions, strict=True)]
-        return items, GroupedFace(label, failure, photo=photo, message=message)
-
 
 def group_photos(photos: Iterable[tuple[list[Item], GroupedFace]]) -> list[GroupedFace]:
     """Return a row for each face, and then one for each photo without any."""
     photos = list(photos)
-    rows = [row for row in group_items([i for items, _ in photos for i in items]) if row.group]
+    everyone = [item for items, _ in photos for item in items]
+    rows = [row for row in run_job(group_items, everyone) if row.group]
     with_faces = {row.photo for row in rows}
     return rows + [faceless for _, faceless in photos if faceless.photo not in with_faces]
 
 
-@no_fork()
 def group_items(items: Sequence[Item]) -> list[GroupedFace]:
     """Return a row for each item. A doubtful face counts only if it is like a sure or known one."""
     photos: list[Hashable] = [item.row.photo for item in items]

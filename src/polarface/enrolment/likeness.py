@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from polarface.detection.face import SURE, Face
-from polarface.imaging.aligned import FRAME, AlignedFace
+from polarface.detection.face import Face
+from polarface.imaging.aligned import AlignedFace
 from polarface.methods.matcher import StagedMatcher
 from polarface.search.index import Index, open_index
 from polarface.search.memory import Member, MemoryGallery
-from polarface.workers.forks import no_fork
 
 CLEARLY_SAME = 1e-4
-"""The false-accept rate at which a match is beyond doubt."""
+"""The false-accept rate at which a match is clear."""
 POSSIBLY_SAME = 0.9
 """The rate at which a face that does not match is probably someone else's."""
 _MOST_GROUPS = 10
@@ -24,16 +23,14 @@ class Probe(NamedTuple):
     description: object
 
     @classmethod
-    @no_fork()
     def of(cls, name: str, face: AlignedFace, matcher: StagedMatcher[Any]) -> "Probe":
         description = matcher.describe(face)
         return cls(Member.of(name, face, matcher, description), description)
 
 
-@no_fork()
 def names_matched(face: Probe, index: Index, false_accept: float) -> list[str]:
     """Return the few people whose score passes the threshold, best first."""
-    probe = Face(face.member.face, FRAME.pose, SURE, (FRAME.width, FRAME.height))
+    probe = Face.stored(face.member.face)
     verdict = index.search(
         probe, false_accept=false_accept, description=face.description, rerank=False
     )

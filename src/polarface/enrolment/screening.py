@@ -5,11 +5,8 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from polarface.errors import option
-from polarface.methods.matcher import StagedMatcher
-from polarface.recognizer.detection import Refusal
-from polarface.recognizer.identification import Searcher
-from polarface.recognizer.likeness import (
+from polarface.detection.photos import Refusal
+from polarface.enrolment.likeness import (
     CLEARLY_SAME,
     Probe,
     are_several_people,
@@ -17,7 +14,10 @@ from polarface.recognizer.likeness import (
     index_of,
     names_matched,
 )
+from polarface.errors import Message
+from polarface.methods.matcher import StagedMatcher
 from polarface.search.memory import Member
+from polarface.search.searcher import Searcher
 
 
 class Newcomer(NamedTuple):
@@ -31,7 +31,7 @@ class Newcomer(NamedTuple):
 class Screener:
     """Checks the new faces of one run, a batch at a time.
 
-    A name whose faces disagree is put off until the others are enrolled. Otherwise a misfiled
+    A name whose faces disagree is deferred until the others are enrolled. Otherwise a misfiled
     photo that came early would be accepted, and its owner's own photos refused.
     """
 
@@ -43,12 +43,12 @@ class Screener:
         self._support: dict[int, int] = {}  # by position: how many faces of its name agree with it
         self._mixed: set[str] = set()  # the names that are several people
 
-    def names_to_put_off(self, newcomers: Sequence[Newcomer]) -> set[str]:
+    def names_to_defer(self, newcomers: Sequence[Newcomer]) -> set[str]:
         """Compare the faces under each name. Call this once for each batch, before `refusals`."""
         by_name = defaultdict(list)
         for newcomer in newcomers:
             by_name[newcomer.face.member.name].append(newcomer)
-        put_off = set()
+        deferred = set()
         for name, own in by_name.items():
             groups = group_by_person([each.face for each in own], self._matcher)
             self._support |= {own[each].position: len(group) for group in groups for each in group}
@@ -56,8 +56,8 @@ class Screener:
             if are_several_people([sum(counts[each] for each in group) for group in groups]):
                 self._mixed.add(name)
             elif len(groups) > 1:
-                put_off.add(name)
-        return put_off
+                deferred.add(name)
+        return deferred
 
     def refusals(self, newcomers: Sequence[Newcomer]) -> dict[int, Refusal]:
         """Return the refusals by position. Faces that others agree with are accepted first."""
@@ -76,7 +76,7 @@ class Screener:
     def _other_person(self, face: Probe, accepted: list[Member]) -> str | None:
         """Return who a face clearly is, unless it just as clearly is who it is said to be."""
         name = face.member.name
-        matched = self._searcher.consult(partial(names_matched, face, false_accept=CLEARLY_SAME))
+        matched = self._searcher.read(partial(names_matched, face, false_accept=CLEARLY_SAME))
         names = [each for each in matched if not self._is_leaving(each)]
         if name not in names and (names or any(each.name != name for each in accepted)):
             names += names_matched(face, index_of(accepted, self._matcher), CLEARLY_SAME)
@@ -91,8 +91,10 @@ class Screener:
 def _conflict(label: str, name: str, other: str) -> Refusal:
     return Refusal(
         "conflict",
-        f'{label}: not enrolled as "{name}", because this face clearly is "{other}". '
-        f"Check the name. If they are two people, such as twins, pass {option('force')}.",
+        f'{label}: not enrolled as "{name}", because this face clearly is "{other}".',
+        Message("Check the name. If they are two people, such as twins, pass {force}."),
+        other,
+        forcible=True,
     )
 
 
@@ -100,7 +102,10 @@ def _several_people(label: str, name: str) -> Refusal:
     return Refusal(
         "several_people",
         f'{label}: not enrolled as "{name}", because the photos under that name show several '
-        "people. The folder may be one level too high: enrol the one that has a subfolder or a "
-        f"photo for each person, without {option('name')}. If they are one person, pass "
-        f"{option('force')}.",
+        "people.",
+        Message(
+            "The folder may be one level too high: enrol the one that has a subfolder or a photo "
+            "for each person, without {name}. If they are one person, pass {force}."
+        ),
+        forcible=True,
     )

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from polarface.errors import UsageError, option
+from polarface.enrolment.names import canonical, quoted
+from polarface.enrolment.roots import is_within
+from polarface.enrolment.submissions import Submission, choice_of
+from polarface.errors import Message, UsageError
 from polarface.gallery.records import Origin, StoredFace
-from polarface.recognizer.names import canonical, quoted
-from polarface.recognizer.roots import is_within
-from polarface.recognizer.submissions import Submission, choice_of
 from polarface.sources.folders import is_passed_over, person_in
 
 
@@ -52,9 +52,12 @@ class SyncPlan:
             faces = [face for face in self.faces if _is_from(face, folder)]
             if risk := self._renaming_by_another_rule(faces) or self._loss_of_most(faces):
                 raise UsageError(
-                    f"{folder}: nothing was changed, because this sync would {risk}. If it is what "
-                    f"you want, pass {option('force')}; with {option('dry_run')} too, that lists "
-                    "every change first."
+                    Message(
+                        "{0}: nothing was changed, because this sync would {1}. If it is what you "
+                        "want, pass {force}; with {dry_run} too, that lists every change first.",
+                        folder,
+                        risk,
+                    )
                 )
 
     def _is_deleted(self, origin: Origin) -> bool:
@@ -99,10 +102,14 @@ class SyncPlan:
             return None
         before, after, origins = zip(*renamed, strict=True)
         old = origins[0]
-        how = f"with {option('name')}" if old.named else f"without {option('name')}"
-        return (
-            f"give photos of {quoted(before)} to {quoted(after)}, by another rule than before: "
-            f"they were enrolled from {old.folder or old.path}, {how}"
+        how = "with" if old.named else "without"
+        return Message(
+            "give photos of {0} to {1}, by another rule than before: they were enrolled from "
+            "{2}, {3} {name}",
+            quoted(before),
+            quoted(after),
+            old.folder or old.path,
+            how,
         )
 
     def _loss_of_most(self, faces: list[StoredFace]) -> str | None:

@@ -8,15 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats
-from polarface.errors import UsageError, option
+from polarface.errors import Message, UsageError
 from polarface.methods.calibration import RIVALS
 from polarface.methods.elastic import ElasticMatcher
-from polarface.methods.elastic.calibration import LIGHT_WEIGHT, SIMILARITY
 from polarface.methods.elastic.features import Features
-from polarface.methods.fused import FusedFeatures, FusedMatcher
+from polarface.methods.fused import FusedMatcher
 from polarface.methods.matcher import Matcher, Templates
 
-_ELASTIC = ElasticMatcher()
 _CHANCE_MARGIN = 0.05
 """An elastic margin adds to the cosine only beyond this, which a tenth of strangers reach."""
 _MOST_ADDED = 0.3
@@ -29,6 +27,7 @@ _MILD_DEGRADATION, _DEGRADATION_WEIGHT = 0.1, 2.0
 class Appearance:
     """What is compared of an unnamed face, in half the memory of its description."""
 
+    elastic: ElasticMatcher
     embedding: Floats | None
     code: NDArray[np.uint8]
     template: Templates
@@ -38,26 +37,29 @@ class Appearance:
     degradation: float
 
     @classmethod
-    def of(cls, description: Any) -> Self:  # noqa: ANN401
+    def of(cls, matcher: Any, description: Any) -> Self:  # noqa: ANN401
         """Take the description of a matcher that `check_matcher` accepts."""
-        is_fused = isinstance(description, FusedFeatures)
-        features: Features = description.elastic if is_fused else description
-        cohort = _ELASTIC.cohort()
-        rivals = cohort[np.argsort(-_ELASTIC.screen(features, cohort))[:RIVALS]]
+        is_fused = isinstance(matcher, FusedMatcher)
+        elastic, features = (
+            (matcher.elastic, description.elastic) if is_fused else (matcher, description)
+        )
+        cohort = elastic.cohort()
+        rivals = cohort[np.argsort(-elastic.screen(features, cohort))[:RIVALS]]
         return cls(
+            elastic,
             description.embedding if is_fused else None,
-            _ELASTIC.code(features),
-            _ELASTIC.template(features),
+            elastic.code(features),
+            elastic.template(features),
             _as_type(features, np.float16),
-            float(_ELASTIC.compare([features], rivals)[0, :, SIMILARITY].mean()),
+            float(elastic.compare([features], rivals)[0]["similarity"].mean()),
             description.degradation if is_fused else 0.0,
         )
 
     def likeness(self, others: Sequence["Appearance"]) -> Floats:
         """Return a score for each other face. Strangers seldom reach 0.42, and a copy exceeds 1."""
         probe = _as_type(self.features, np.float32)
-        raw = _ELASTIC.compare([probe], np.concatenate([other.template for other in others]))[0]
-        margins = (raw[:, SIMILARITY] - self.chance) * raw[:, LIGHT_WEIGHT]
+        raw = self.elastic.compare([probe], np.concatenate([other.template for other in others]))[0]
+        margins = (raw["similarity"] - self.chance) * raw["light_weight"]
         if self.embedding is None:
             return 0.19 + 2 * margins  # the scale on which strangers score as they do below
         cosines = np.array([other.embedding for other in others]) @ self.embedding
@@ -82,6 +84,9 @@ def _as_type(features: Features, kind: type[np.floating]) -> Features:
 def check_matcher(matcher: Matcher[Any]) -> None:
     if not isinstance(matcher, FusedMatcher | ElasticMatcher):
         raise UsageError(
-            f"The method {matcher.id} cannot tell unnamed faces apart. "
-            f"Choose fused or elastic as {option('method')}, or leave it out."
+            Message(
+                "The method {0} cannot tell unnamed faces apart. Choose fused or elastic as "
+                "{method}, or leave it out.",
+                matcher.id,
+            )
         )

@@ -1,12 +1,14 @@
 """Holding a fork back while another thread computes.
 
 OpenCV and BLAS keep thread pools and locks that a child inherits in whatever state they are in.
+So every job of `workers.threads` and every transaction runs under `no_fork`, and with them the
+locks that they take.
 """
 
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _changed = threading.Condition()
@@ -49,5 +51,12 @@ def _in_child() -> None:
     _changed, _waiting_forks = threading.Condition(), 0
 
 
+def in_each_child(reset: Callable[[], None]) -> None:
+    """Call `reset` in each forked child, where no other thread exists."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=reset)
+
+
+in_each_child(_in_child)
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_in_parent, after_in_child=_in_child)
+    os.register_at_fork(before=_before_fork, after_in_parent=_in_parent)

@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings
+from polarface.detection.photos import Refusal, detect_photo, main_face
+from polarface.enrolment.likeness import Probe
 from polarface.gallery.pictures import as_stored
 from polarface.gallery.records import Derived, Record, record_of
 from polarface.methods.matcher import StagedMatcher
-from polarface.recognizer.detection import Refusal, detect_photo, main_face
-from polarface.recognizer.likeness import Probe
-from polarface.search.memory import derivation_of
+from polarface.search.derivation import derivation_of
 from polarface.sources.folders import PhotoSource
 
 
@@ -35,7 +35,5 @@ def prepare_photo(
 def prepare_face(face: Face, name: str, matcher: StagedMatcher[Any]) -> Prepared:
     """Describe a face once, for its template and for the search for look-alikes."""
     probe = Probe.of(name, as_stored(face.aligned), matcher)
-    derivation = derivation_of(matcher)
-    assert derivation is not None
-    derived = Derived(derivation.id, probe.member.template, probe.member.code)
+    derived = Derived(derivation_of(matcher).id, probe.member.template, probe.member.code)
     return Prepared(record_of(face.aligned, derived), probe, face.box)

@@ -2,34 +2,30 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
 from math import inf
 from threading import Event
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from polarface import models
-from polarface.detection.confidence import DOUBTFUL, Proposal, judge
-from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings, find_faces
-from polarface.detection.pyramid import Pyramid
+from polarface.detection.portraits import portrait
 from polarface.errors import PolarfaceError
-from polarface.recognizer.identification import Searcher
-from polarface.recognizer.motion import MotionDetector
-from polarface.recognizer.portraits import portrait
-from polarface.recognizer.tracking import Sighting, Track, Tracker
-from polarface.search.pooling import Vote
+from polarface.methods.appearance import check_matcher
+from polarface.search.identification import Identifier
 from polarface.sources.frames import Frame, Video
 from polarface.sources.pixels import Pixels
 from polarface.sources.reading import Photo
-from polarface.workers.forks import no_fork
-from polarface.workers.threads import Threads
+from polarface.video.motion import MotionDetector
+from polarface.video.tracking import Observation, Track, Tracker
+from polarface.workers.base import Progress
+from polarface.workers.threads import Threads, run_job
 
 INTERVAL = 0.2
 """Seconds between the frames that are searched for faces."""
+_MOST_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
 
 Box: TypeAlias = tuple[int, int, int, int]
 FrameHandler: TypeAlias = Callable[[float, Pixels, list[tuple[Box, str | None]]], object]
@@ -64,43 +60,50 @@ class _Step(NamedTuple):
     photo: Photo | None = None
     has_changed: bool = False
     """If not, it is enough to look where the faces were."""
-    sightings: tuple[Sighting, ...] = ()
+    observations: tuple[Observation, ...] = ()
 
 
 @dataclass
 class Watcher:
     """Watches one video."""
 
-    searcher: Searcher
+    identifier: Identifier
     settings: DetectionSettings
-    false_accept: float
-    interval: float = INTERVAL
     on_arrival: Callable[[Visit], object] | None = None
     on_frame: FrameHandler | None = None
     stop: Event | None = None
 
     def __post_init__(self) -> None:
-        self._tracker = Tracker(self._search)
+        self._matcher = self.identifier.searcher.matcher
+        check_matcher(self._matcher)
+        self.settings = replace(self.settings, any_way_up=False)
+        self._tracker = Tracker(self.identifier, self.settings)
         self._motion = MotionDetector()
-        self._index: object = None
         self._failure: BaseException | None = None
         self._boxes: tuple[float, dict[Track, Box]] = 0.0, {}  # in the last searched frame
 
     def visits(
-        self, video: Video, frames: Iterable[Frame], threads: Threads[_Step]
+        self, video: Video, workers: int | None, progress: Progress
     ) -> Generator[Visit, None, None]:
         """Yield each visit when it ends. Whatever stops the video, the open ones come first."""
-        with closing(video.frames), threads:
+        steps = self._steps(progress(video.frames, video.count), INTERVAL * video.is_timed)
+        with closing(video.frames), Threads[_Step](workers, _MOST_THREADS) as threads:
             try:
-                for step in threads.map(self._find, self._steps(frames), live=video.live):
+                if video.live:
+                    searched = threads.map_paced(self._find, steps, INTERVAL)
+                else:
+                    searched = threads.map(self._find, steps)
+                for step in searched:
                     yield from map(self._visit, self._track(step))
+                    if video.live and self.stop and self.stop.is_set():
+                        break
             except (KeyboardInterrupt, PolarfaceError, OSError) as error:
                 self._failure = error
             yield from map(self._visit, self._tracker.end(inf))
         if self._failure:
             raise self._failure
 
-    def _steps(self, frames: Iterable[Frame]) -> Iterator[_Step]:
+    def _steps(self, frames: Iterable[Frame], interval: float) -> Iterator[_Step]:
         """Yield a frame in each interval, and the last one before a silence or the end."""
         due, waiting = -inf, list[Frame]()
         try:
@@ -111,7 +114,7 @@ class Watcher:
                     waiting = [*waiting, frame] if self.on_frame else [frame]
                 if waiting and frame.time >= due:
                     yield self._step(waiting)
-                    due, waiting = frame.time + 0.95 * self.interval, []  # times are rounded
+                    due, waiting = frame.time + 0.95 * interval, []  # times are rounded
                 elif not waiting:
                     yield _Step(frame, [])
         except PolarfaceError as error:  # the frames that the threads hold still count
@@ -125,25 +128,22 @@ class Watcher:
         photo = Photo(frame.pixels(), label=f"{frame.time:.1f} s")
         return _Step(frame, passed_over, photo, self._motion.has_changed(photo, frame.time))
 
-    @no_fork()
     def _find(self, step: _Step) -> _Step:
         if step.photo is None or not step.has_changed:
             return step
         faces = find_faces(step.photo, self.settings)
-        return step._replace(sightings=tuple(map(self._sighting, faces)))
+        return step._replace(
+            observations=tuple(Observation.of(face, self._matcher) for face in faces)
+        )
 
     def _track(self, step: _Step) -> list[Track]:
         """Take in a searched frame, and return the tracks that ended before it."""
-        if (index := self.searcher.consult(lambda index: index)) is not self._index:
-            self._index = index
-            self._tracker.search_again()
+        self._tracker.follow_gallery()
         ended = self._tracker.end(step.frame.time)
         if step.photo is None:
             return ended
         try:
-            with no_fork():
-                follow = partial(self._follow, step.photo)
-                shown = self._tracker.update(step.frame, step.sightings, follow)
+            shown = run_job(self._tracker.update, step.frame, step.observations, step.photo)
             for track in shown:
                 self._announce(track)
             if self.on_frame:
@@ -152,25 +152,6 @@ class Watcher:
             self._tracker.tracks += ended  # so that they are written with the open ones
             raise
         return ended
-
-    def _sighting(self, face: Face) -> Sighting:
-        return Sighting(face, self.searcher.describe(face))
-
-    def _follow(self, photo: Photo, face: Face) -> Sighting | None:
-        loaded = models.load() if self.settings.pretrained else None
-        pyramid = Pyramid(photo, 2)
-        found = judge(pyramid, Proposal(face.pose), loaded and loaded.detector)
-        if found.confidence < DOUBTFUL:
-            return None
-        return self._sighting(
-            Face(pyramid.aligned(found.pose), found.pose, found.confidence, photo.size)
-        )
-
-    def _search(self, sighting: Sighting) -> Vote:
-        face, description = sighting.face, sighting.description
-        return Vote.of(
-            self.searcher.search(face, description=description, false_accept=self.false_accept)
-        )
 
     def _announce(self, track: Track) -> None:
         name = track.decision.name
@@ -204,7 +185,7 @@ class Watcher:
             round(track.last.time, 3),
             track.first.clock,
             track.last.clock,
-            self.searcher.matcher.id,
+            self._matcher.id,
             threshold,
             portrait(track.best[0].face),
         )

@@ -3,21 +3,23 @@
 from functools import partial
 from typing import Any
 
-from polarface.gallery.records import StoredFace
-from polarface.gallery.snapshot import Snapshot
-from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
-from polarface.methods.matcher import StagedMatcher
-from polarface.recognizer.identification import Searcher
-from polarface.recognizer.likeness import (
+from polarface.enrolment.likeness import (
     CLEARLY_SAME,
     Probe,
     group_by_person,
     index_of,
     names_matched,
 )
-from polarface.recognizer.results import Doubt
+from polarface.enrolment.results import Doubt
+from polarface.gallery.records import StoredFace
+from polarface.gallery.snapshot import Snapshot
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.matcher import StagedMatcher
 from polarface.search.index import Index
 from polarface.search.memory import Member
+from polarface.search.searcher import Searcher
+from polarface.workers.base import Progress
+from polarface.workers.threads import Threads
 
 
 class Reviewer:
@@ -26,17 +28,24 @@ class Reviewer:
     def __init__(self, searcher: Searcher, matcher: StagedMatcher[Any]) -> None:
         self._searcher, self._matcher = searcher, matcher
 
-    def doubts_about(self, name: str) -> list[Doubt]:
+    def doubts(self, workers: int | None, progress: Progress) -> list[Doubt]:
+        with self._searcher.store.reading() as catalogue:
+            names = list(catalogue.people())
+        with Threads[str](workers, len(names)) as threads:
+            by_name = progress(threads.map(self._doubts_about, names), len(names))
+            return _once_for_each_pair([doubt for doubts in by_name for doubt in doubts])
+
+    def _doubts_about(self, name: str) -> list[Doubt]:
         with self._searcher.store.reading() as catalogue:
             faces = catalogue.faces_of(name)
             pictures = list(map(catalogue.picture, faces))
         probes = [Probe.of(name, picture, self._matcher) for picture in pictures]
         groups = group_by_person(probes, self._matcher)
         # The built-in method often misses one person's photos, so it needs the rest to agree.
-        telling = self._matcher.pretrained or (len(groups) == 2 and len(groups[0]) > 1)
-        doubts = [_outlier(faces[each]) for group in groups[1:] for each in group if telling]
+        is_reliable = self._matcher.knows_other_days or (len(groups) == 2 and len(groups[0]) > 1)
+        doubts = [_outlier(faces[each]) for group in groups[1:] for each in group if is_reliable]
         for face, probe in zip(faces, probes, strict=True):
-            others = self._searcher.consult(partial(self._look_alikes, probe))
+            others = self._searcher.read(partial(self._look_alikes, probe))
             doubts += [_look_alike(face, other) for other in others]
         return doubts
 
@@ -58,7 +67,7 @@ class Reviewer:
         return index_of(members, self._matcher)
 
 
-def once_for_each_pair(doubts: list[Doubt]) -> list[Doubt]:
+def _once_for_each_pair(doubts: list[Doubt]) -> list[Doubt]:
     """Keep one doubt for each two names, by preference about a photo that is an outlier too."""
     outliers = [doubt for doubt in doubts if doubt.kind == "outlier"]
     odd = {doubt.id for doubt in outliers}

@@ -7,7 +7,7 @@ from math import log2, log10
 import numpy as np
 
 from polarface.arrays import Numbers
-from polarface.search.appearance import Appearance
+from polarface.methods.appearance import Appearance
 
 STRONG = 0.85
 """The likeness that joins two faces of one photo, as in a collage or a mirror."""

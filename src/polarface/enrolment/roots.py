@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from polarface.enrolment.submissions import Submission
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import Origin, StoredFace
 from polarface.gallery.store import Store
-from polarface.recognizer.submissions import Submission
 
 
 def follow_renamed_roots(submissions: Sequence[Submission], store: Store) -> None:

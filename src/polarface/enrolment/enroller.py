@@ -5,21 +5,24 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from math import dist
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings
+from polarface.detection.photos import Refusal
+from polarface.enrolment.names import checked_name
+from polarface.enrolment.preparation import Prepared, prepare_face, prepare_photo
+from polarface.enrolment.results import Change, Enrolment
+from polarface.enrolment.screening import Newcomer, Screener
+from polarface.enrolment.submissions import Submission, choice_of, held_faces, is_gone
+from polarface.errors import UsageError
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import Origin, StoredFace
 from polarface.methods.matcher import StagedMatcher
-from polarface.recognizer.detection import Refusal
-from polarface.recognizer.identification import Searcher
-from polarface.recognizer.preparation import Prepared, prepare_face, prepare_photo
-from polarface.recognizer.results import Change, Enrolment
-from polarface.recognizer.screening import Newcomer, Screener
-from polarface.recognizer.submissions import Submission, choice_of, held_faces, is_gone
+from polarface.search.searcher import Searcher
 from polarface.sources.folders import PhotoSource
 from polarface.workers.base import Workers
+from polarface.workers.threads import run_job
 
 BATCH_SECONDS = 0.5  # the work that a kill may lose, against the cost of a commit
 _BATCH_LIMIT = 250  # photos; bounds memory when one person has very many
@@ -44,16 +47,10 @@ class Enroller:
     `leaving` holds the ids of the faces that a sync is about to remove.
     """
 
-    def __init__(
-        self,
-        searcher: Searcher,
-        matcher: StagedMatcher[Any],
-        *,
-        force: bool,
-        leaving: Collection[str] = (),
-    ) -> None:
-        self._store, self._matcher, self._leaving = searcher.store, matcher, leaving
-        self._screener = None if force else Screener(searcher, matcher, leaving)
+    def __init__(self, searcher: Searcher, *, force: bool, leaving: Collection[str] = ()) -> None:
+        assert isinstance(searcher.matcher, StagedMatcher)
+        self._store, self._matcher, self._leaving = searcher.store, searcher.matcher, leaving
+        self._screener = None if force else Screener(searcher, searcher.matcher, leaving)
 
     def prepare(
         self,
@@ -79,29 +76,37 @@ class Enroller:
     def enroll(self, arrivals: Iterable[Arrival]) -> list[Outcome]:
         """Return what became of the photos, in their order."""
         outcomes: dict[int, list[Outcome]] = {}
-        put_off: list[Arrival] = []
+        deferred: list[Arrival] = []
+        screener = self._screener
         for batch in _batches(arrivals):
-            names = self._screener.names_to_put_off(_newcomers(batch)) if self._screener else set()
-            put_off += [each for each in batch if each.submission.name in names]
+            names = run_job(screener.names_to_defer, _newcomers(batch)) if screener else set()
+            deferred += [each for each in batch if each.submission.name in names]
             outcomes |= self._commit([each for each in batch if each.submission.name not in names])
-            if len(put_off) >= _BATCH_LIMIT:
-                outcomes |= self._commit(put_off)
-                put_off = []
-        outcomes |= self._commit(put_off)
+            if len(deferred) >= _BATCH_LIMIT:
+                outcomes |= self._commit(deferred)
+                deferred = []
+        outcomes |= self._commit(deferred)
         return [outcome for position in sorted(outcomes) for outcome in outcomes[position]]
 
     def enroll_face(self, face: Face, name: str) -> Enrolment:
+        if not isinstance(face, Face):
+            raise UsageError("`face` takes one that `detect` returns. For a photo, call `enroll`.")
+        name = checked_name(name)
+        self._store.create()
         if not face.sure:
-            message = f"{face.path}: this may be no face. Use a clearer photo."
-            return Enrolment(face.path, name, "no_face", message)
+            refusal = Refusal(
+                "no_face", f"{face.path}: this may be no face.", "Use a clearer photo."
+            )
+            return Enrolment.of(face.path, name, refusal)
         submission = Submission(PhotoSource(b"", face.path), name, Origin("", b"", named=True))
-        (outcome,) = self.enroll([Arrival(0, submission, prepare_face(face, name, self._matcher))])
+        prepared = run_job(prepare_face, face, name, self._matcher)
+        (outcome,) = self.enroll([Arrival(0, submission, prepared)])
         return outcome.enrolment
 
     def _commit(self, batch: list[Arrival]) -> dict[int, list[Outcome]]:
         if not batch:
             return {}
-        refusals = self._screener.refusals(_newcomers(batch)) if self._screener else {}
+        refusals = run_job(self._screener.refusals, _newcomers(batch)) if self._screener else {}
         with self._store.editing() as editor:
             return {
                 each.position: [
@@ -119,16 +124,16 @@ class Enroller:
         if refusal is None and (faces := held or held_faces(origin, editor)):
             return [self._keep(face, arrival, editor) for face in faces]
         if prepared is None:
-            message = f"{photo.label}: another program removed it meanwhile. Enrol it again."
-            prepared = Refusal("conflict", message)
+            cause = f"{photo.label}: another program removed it meanwhile."
+            prepared = Refusal("conflict", cause, "Enrol it again.")
         if isinstance(prepared, Refusal):
-            return [Enrolment(photo.label, name, *prepared)]
+            return [Enrolment.of(photo.label, name, prepared)]
         origin = origin._replace(box=prepared.box)
         same_pixels = editor.face_with(prepared.record.digest)
         if face := same_pixels or _same_face(origin.digest, prepared.box, editor):
             return [self._attach(face, submission, origin, editor)]
         if doubt:
-            return [Enrolment(photo.label, name, *doubt)]
+            return [Enrolment.of(photo.label, name, doubt)]
         face = editor.add(name, prepared.record, [origin])
         return [Enrolment(photo.label, name, "enrolled", id=face.id)]
 
@@ -158,7 +163,7 @@ class Enroller:
         status: Change = "unchanged"
         if face.name != name:
             if face.id not in self._leaving or not all(map(is_gone, face.origins)):
-                return Enrolment(label, name, "conflict", _same_photo(label, name, face))
+                return Enrolment.of(label, name, _same_photo(label, name, face))
             face, status = editor.move(face, name), "moved"  # the same pixels, in a new file
         if origin not in face.origins:
             others = [other for other in face.origins if other.key != origin.key]
@@ -189,12 +194,15 @@ def _same_face(digest: bytes, box: tuple[int, ...], editor: Editor) -> StoredFac
     return None
 
 
-def _same_photo(label: str, name: str, face: StoredFace) -> str:
+def _same_photo(label: str, name: str, face: StoredFace) -> Refusal:
     paths = [origin.path for origin in face.origins if origin.path]
     source = f" (from {paths[0]})" if paths else ""
-    return (
+    return Refusal(
+        "conflict",
         f'{label}: not enrolled as "{name}", because the same photo is enrolled as '
-        f'"{face.name}"{source}. If that is the mistake, `move` it or `rename` that person.'
+        f'"{face.name}"{source}.',
+        "If that is the mistake, `move` it or `rename` that person.",
+        face.name,
     )
 
 

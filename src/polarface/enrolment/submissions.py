@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from polarface.detection.photos import Refusal
+from polarface.enrolment.names import canonical, fault_in
 from polarface.errors import PhotoError
 from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.records import Origin, StoredFace
 from polarface.gallery.store import Store
-from polarface.recognizer.detection import Refusal
-from polarface.recognizer.names import canonical, fault_in
 from polarface.sources.folders import PhotoSource
 from polarface.sources.origins import digest_of, stamp_of
 
@@ -29,8 +29,8 @@ def submit(photo: PhotoSource, store: Store, name: str | None, number: int | Non
     origin = Origin(photo.path, b"", "", photo.folder, name is not None, number and int(number))
     name = canonical(name or photo.person)
     if fault := fault_in(name):
-        message = f"{photo.label}: {fault}. Rename the file or its folder."
-        return Submission(photo, name, origin, refusal=Refusal("bad_name", message))
+        refusal = Refusal("bad_name", f"{photo.label}: {fault}.", "Rename the file or its folder.")
+        return Submission(photo, name, origin, refusal=refusal)
     try:
         # The stamp comes before the content, so that a change meanwhile shows next time.
         origin = origin._replace(stamp=stamp_of(photo.label) if photo.path else "")

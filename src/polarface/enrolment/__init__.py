@@ -1,0 +1,1 @@
+"""Enrolling, the checks on names, following folders, and edits."""

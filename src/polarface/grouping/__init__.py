@@ -1,0 +1,1 @@
+"""Clustering unlabelled faces by person."""
