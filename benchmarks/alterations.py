@@ -111,6 +111,15 @@ def shadow(portrait: Portrait) -> Image.Image:
     return Image.fromarray(np.uint8(noisy.round())).convert("RGB")
 
 
+def sensor(
+    grey: Image.Image, zoom: float, gain: float, pixels: float, columns: float = 0
+) -> Image.Image:
+    """Shrink and dim the photo, and add the same offsets as ever to its pixels and columns."""
+    levels, rng = gain * np.asarray(_resized(grey, zoom)), np.random.default_rng(0)
+    pattern = rng.normal(0, pixels, levels.shape) + rng.normal(0, columns, levels.shape[1])
+    return Image.fromarray(np.uint8((levels + pattern).round().clip(0, 255)))
+
+
 def far(portrait: Portrait) -> Image.Image:
     """Set the photo, at 15 pixels between the eyes, in a 1080p frame made of its own corner."""
     frame = portrait.image.crop((0, 0, 160, 90)).resize((1920, 1080))

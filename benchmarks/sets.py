@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from alterations import ALTERATIONS, Portrait, shadow
+from alterations import ALTERATIONS, Portrait, sensor, shadow
 from hard_light import hard_light_pictures
 from numpy.typing import NDArray
 from PIL import Image
@@ -32,6 +32,18 @@ STUDIO_ALTERATIONS = {
     "shadow": shadow,
 }
 """Tried on both sides of `muct`: many people, who also share a studio."""
+SENSORS = {
+    "caltech-sensor": partial(sensor, zoom=0.5, gain=0.15, pixels=2.5),
+    "london-sensor": partial(sensor, zoom=0.5, gain=0.5, pixels=2.5),
+    "muct-sensor": partial(sensor, zoom=0.35, gain=0.9, pixels=3, columns=1),
+}
+"""Every photo of a set through one camera with a fixed pattern of noise."""
+AGE_BANDS = {
+    "ages-0-3": range(4),
+    "ages-4-8": range(4, 9),
+    "ages-9-19": range(9, 20),
+    "ages-20": range(20, 200),
+}
 
 
 class Shot(NamedTuple):
@@ -45,6 +57,10 @@ class Trial(NamedTuple):
     cropped: bool = False
     middle: bool = False
     """The face meant is the one nearest the picture's centre, and not the largest."""
+    everyone: list[str] | None = None
+    """The people who are split into halves, if the trial lacks some of them."""
+    related: bool = False
+    """Names are FAMILY-ROLE, and a family stays in one half."""
 
     @property
     def people(self) -> list[str]:
@@ -54,12 +70,15 @@ class Trial(NamedTuple):
     @property
     def fitted(self) -> frozenset[str]:
         """The half of the people on whom weights and thresholds may be fitted."""
-        return frozenset(self.people[::2])
+        if not self.related:
+            return frozenset((self.everyone or self.people)[::2]).intersection(self.people)
+        families = list(dict.fromkeys(map(family_of, self.people)))[::2]
+        return frozenset(person for person in self.people if family_of(person) in families)
 
     @property
     def held_out(self) -> frozenset[str]:
         """The other half, on whom results are reported."""
-        return frozenset(self.people[1::2])
+        return frozenset(self.people) - self.fitted
 
     def among(self, people: Iterable[str]) -> "Trial":
         """Return the trial with only these people's photos."""
@@ -74,6 +93,7 @@ class Sets:
     NAMES = (
         *("lfw", "webcam", "webcam-all", "muct", "london", "caltech", "yale", "yale-distinct"),
         *("orl", "orl-turned", "caltech-30", "rendered", "rendered-turned"),
+        *("poses", "profiles", "masks", "cctv", "families", *AGE_BANDS, *SENSORS),
         *ALTERATIONS,
         *(f"{kind}-both" for kind in SHARED_PATTERNS),
         *(f"muct-{kind}" for kind in STUDIO_ALTERATIONS),
@@ -91,6 +111,10 @@ class Sets:
             raise KeyError(f"There is no set {name!r}. Choose from {', '.join(self.NAMES)}.")
         if (kind := name.removesuffix("-both")) in ALTERATIONS:
             return self.altered(kind, both=kind != name)
+        if name in SENSORS:
+            return self.through_sensor(name)
+        if name in AGE_BANDS:
+            return self.ages(AGE_BANDS[name])
         if name.startswith("muct-"):
             return self.altered_studio(name.removeprefix("muct-"))
         return getattr(self, name.replace("-", "_"))()
@@ -141,6 +165,39 @@ class Sets:
         probes = [shot for shot in trial.probes if offsets[shot.path] > 0.1]
         return Trial(trial.gallery, probes, cropped=True)
 
+    def poses(self) -> Trial:
+        return _first_enrolled(self._shots("poses/*/*.jpg"))
+
+    def profiles(self) -> Trial:
+        """The probes of `poses` that are turned by 75° or 90°."""
+        trial = self.poses()
+        return trial._replace(probes=[s for s in trial.probes if s.path.stem[-2:] in ("75", "90")])
+
+    def masks(self) -> Trial:
+        """Each person's first bare photo, and their masked ones."""
+        trial = _first_enrolled(self._shots("masks/*/*.jpg"))
+        return trial._replace(probes=[s for s in trial.probes if s.path.stem.startswith("masked")])
+
+    def cctv(self) -> Trial:
+        return _first_enrolled(self._shots("cctv/*/*.jpg"))
+
+    def families(self) -> Trial:
+        """Without the probes that were cut from a photo that is enrolled for someone."""
+        trial = _first_enrolled(self._shots("families/*/*.jpg"))
+        enrolled = {(family_of(person), path.name) for person, path in trial.gallery}
+        probes = [s for s in trial.probes if (family_of(s.person), s.path.name) not in enrolled]
+        return Trial(trial.gallery, probes, related=True)
+
+    def ages(self, years: range) -> Trial:
+        """The photos at these ages, with the youngest enrolled. Everyone keeps their half."""
+        shots = self._shots("ages/*/*.jpg")
+        trial = _first_enrolled([shot for shot in shots if int(shot.path.stem[3:5]) in years])
+        return trial._replace(everyone=_first_enrolled(shots).people)
+
+    def portraits(self, folder: str) -> Trial:
+        """One photo each of the people in a folder of `utkface` or `india`, and no probes."""
+        return Trial([Shot(path.stem, path) for path in self._files(f"{folder}/*.jpg")], [])
+
     def caltech_30(self) -> Trial:
         """`caltech` with each probe tilted by 30°, left and right in turn."""
 
@@ -179,6 +236,13 @@ class Sets:
             for shots in self.muct()[:2]
         )
         return Trial(gallery, probes)
+
+    def through_sensor(self, name: str) -> Trial:
+        def alter(path: Path) -> Image.Image:
+            return SENSORS[name](_read(path, "L"))
+
+        sides = self[name.removesuffix("-sensor")][:2]
+        return Trial(*([self._derived(name, shot, alter) for shot in shots] for shots in sides))
 
     def rendered(self) -> Trial:
         """Sixty rendered people, lit from the front, and thrice from anywhere with a tilt."""
@@ -282,6 +346,10 @@ class Sets:
             photo = render_photo(person, **view)
             _save(Image.fromarray(np.rint(255 * photo).astype(np.uint8)), path)
         return Shot(str(person), path)
+
+
+def family_of(person: str) -> str:
+    return person.partition("-")[0]
 
 
 def _numbers_padded(name: str) -> str:

@@ -19,6 +19,10 @@ _ALIGNED_ODDS = 2.0
 """From these odds the aligner's pose is better than that of YuNet's landmarks."""
 _YUNET_SURE, _YUNET_SLOPE = 0.89, 25.0
 """The score at which YuNet alone makes a face sure, and the confidence that a unit of it adds."""
+_REPEATED_SCORE, _REPEATED_SLOPE = 0.75, 5.0
+"""The same for a score that holds in two looks. Masks and profiles reach it; dogs and lamps not."""
+_PROFILE_YAW, _PROFILE_UNIT = 30, 2 * yunet.SMALLEST_UNIT
+"""The landmarks of a head that is turned further are too loose to take a second look by."""
 _ALIGNER_UNIT = 12
 
 
@@ -63,7 +67,11 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
         if odds >= SURE > _confidence(score, odds):  # noise, wire or print may hide it from YuNet
             smooth = np.asarray(cv2.medianBlur(face.grey, 5), np.float32)
             score = max(score, yunet.confirm(model, replace(face, grey=smooth))[1])
+        is_profile = abs(rough.yaw) > _PROFILE_YAW and rough.unit >= _PROFILE_UNIT
+        repeated = first_score if is_profile else min(first_score, (first_score + score) / 2)
         by_both = _confidence(max(score, (score + 3 * first_score) / 4), odds)
+        if repeated >= _REPEATED_SCORE:
+            by_both = max(by_both, SURE + _REPEATED_SLOPE * (repeated - _REPEATED_SCORE))
         if by_both >= SURE:
             return Detection(pose if aligned else pose.then(step), by_both, aligned, True)
     built_in = odds if detector_odds is None else min(odds, (odds + detector_odds) / 2)

@@ -19,8 +19,9 @@ SMALLEST_UNIT = 9.0
 _STRIDES = 8, 16, 32
 _OUTPUTS = [f"{kind}_{stride}" for stride in _STRIDES for kind in ("cls", "obj", "kps")]
 # The eyes, the tip of the nose and the corners of the mouth, as x + yj in face coordinates.
-_LANDMARKS = np.array([-0.5, 0.5, 0, -0.415, 0.415]) + 1j * (
-    EYE_LINE + np.array([0, 0, 0.571, 1.156, 1.156])
+# YuNet sets them a little closer together and higher than the aligner does.
+_LANDMARKS = 0.95 * np.array([-0.5, 0.5, 0, -0.415, 0.415]) + 0.95j * (
+    EYE_LINE - 0.04 + np.array([0, 0, 0.571, 1.156, 1.156])
 )
 _NOSE_DEPTH = 0.55
 _VIEW = Window(96, 96, 24, rise=0.2)
@@ -62,7 +63,7 @@ def confirm(model: bytes, face: AlignedFace) -> tuple[Pose, float]:
         step = pose.seen_from(_VIEW.pose)
         if hypot(step.x, step.y) < 0.7 and 0.65 < step.unit < 1.5:
             return step, score
-    return Pose(0, 0, 1), 0.0
+    return Pose(0, 0, 1, 0, face.yaw or 0), 0.0
 
 
 def _fit_poses(points: np.ndarray) -> list[Pose]:
