@@ -16,7 +16,7 @@ from unittest.mock import patch
 import cv2
 from threadpoolctl import threadpool_limits
 
-from polarface import ModelsWarning
+from polarface import ModelsWarning, models
 
 POLARFACE = shutil.which("polarface", path=Path(sys.executable).parent)
 
@@ -76,9 +76,13 @@ def call_cost(work: Callable[[], object], repeats: int = 9) -> Cost:
 
 @contextmanager
 def without_models(folder: Path) -> Iterator[None]:
-    """Make this process and its children look for the models in a folder that has none."""
-    environment = patch.dict(os.environ, POLARFACE_MODELS=str(folder))
-    with environment, warnings.catch_warnings(action="ignore", category=ModelsWarning):
+    """Make this process and its children find no models: `folder` is an empty cache."""
+    settings = {"POLARFACE_MODELS": "", "HF_HOME": str(folder), "HF_HUB_OFFLINE": "1"}
+    with (
+        patch.dict(os.environ, settings),
+        patch.dict(models._loaded, {None: "they are left out"}),
+        warnings.catch_warnings(action="ignore", category=ModelsWarning),
+    ):
         yield
 
 

@@ -47,7 +47,16 @@ def pretrained():
 
 @pytest.fixture
 def without_models(monkeypatch, tmp_path):
-    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path / "no models"))
+    """No folder, an empty cache and no hub, for this process and its children."""
+    from huggingface_hub import constants  # it reads the variables only when it is imported
+
+    home = tmp_path / "no models"
+    monkeypatch.delenv("POLARFACE_MODELS", raising=False)
+    monkeypatch.setenv("HF_HOME", str(home))
+    for name, value in {"HF_HUB_CACHE": str(home), "HF_HUB_OFFLINE": "1"}.items():
+        monkeypatch.setenv(name, value)
+        monkeypatch.setattr(constants, name, value)
+    monkeypatch.setattr(models, "_loaded", {})
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,10 @@
 """The two pretrained networks: found or fetched, and checked against their SHA-256."""
 
-import hashlib
 import os
-import sys
 import threading
+import time
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +20,9 @@ SHA256 = {
     EMBEDDER: "fb143eea07838aa532d1c95df5f69899974ea0140e1fba05e94204be13ed74ee",
 }
 REPOSITORIES = {DETECTOR: "opencv/face_detection_yunet", EMBEDDER: "opencv/face_recognition_sface"}
+
+POLL_SECONDS = 5.0
+LONGEST_WAIT = 1800
 
 
 class Models(NamedTuple):
@@ -41,8 +43,8 @@ _warned: set[str] = set()
 def load() -> Models | None:
     """Return the models, fetched on first use, or warn once and return None if they cannot be had.
 
-    The answer holds for the life of the process, so that its method never changes midway.
-    Raises ModelError if a file has the wrong hash.
+    Only `wait_for` changes the answer, so that a program's method never changes midway.
+    Raises ModelError if POLARFACE_MODELS names a folder without them, or a file is damaged.
     """
     folder = _named_folder()
     with _lock:
@@ -56,7 +58,8 @@ def load() -> Models | None:
     if is_first:
         warnings.warn(
             "Working without the pretrained models, so far fewer people are recognised on another "
-            f"day or through another camera: {loaded}. {_remedy(folder)}",
+            f"day or through another camera: {loaded}. Run `polarface models`, or set "
+            "POLARFACE_MODELS to a folder that holds them.",
             ModelsWarning,
             stacklevel=2,
         )
@@ -68,15 +71,35 @@ def reset_warning() -> None:
     _warned.clear()
 
 
+def wait_for() -> None:
+    """After `load` gave None, return once the models can be had. From then on it gives them.
+
+    The cache is checked every POLL_SECONDS. The waits between downloads double up to LONGEST_WAIT.
+    """
+    wait, due = POLL_SECONDS, 0.0
+    while True:
+        time.sleep(POLL_SECONDS)
+        with suppress(hub.HubError, ModelError):  # a damaged file may be one that is being copied
+            contents = _read(hub.cache_folder(), SHA256)
+            if _missing(contents) and time.monotonic() >= due:
+                try:
+                    _complete_cache(contents, patient=True, quiet=True)
+                finally:
+                    wait = min(2 * wait, LONGEST_WAIT)
+                    due = time.monotonic() + wait
+            if not _missing(contents):
+                _loaded[None] = _as_models(contents)
+                return
+
+
 def fetch(folder: str | os.PathLike[str] | None = None) -> list[Path]:
     """Put the models in `folder`, or where `load` looks, and return their paths.
 
-    Asks the hub even if it failed a moment ago. Raises ModelError if they cannot be had.
+    Waits for a slow hub, retries and resumes. Raises ModelError if they cannot be had.
     """
     named = _named_folder()
     if folder is None and named:
-        if isinstance(cause := _load_named(named), str):
-            raise ModelError(f"{cause}. {_remedy(named)}")
+        _load_named(named)
         return [named / name for name in SHA256]
     target = hub.cache_folder() if folder is None else Path(folder)
     present = _read(target, SHA256)
@@ -84,9 +107,10 @@ def fetch(folder: str | os.PathLike[str] | None = None) -> list[Path]:
     for source in filter(None, (named, hub.cache_folder())):
         contents |= _read(source, _missing(contents))
     try:
-        contents |= _download(_missing(contents), target)
-        for name in _missing(present):
+        for name in contents.keys() - present.keys():
             _write(target / name, contents[name])
+        for name, content in _download(_missing(contents), target, patient=True):
+            _write(target / name, content)
     except hub.HubError as error:
         raise ModelError(
             f"The models cannot be fetched: {error}. Try again, or run `polarface models --to "
@@ -103,32 +127,39 @@ def _named_folder() -> Path | None:
     return Path(name) if (name := os.environ.get("POLARFACE_MODELS")) else None
 
 
-def _remedy(folder: Path | None) -> str:
-    if folder:
-        return "Fill that folder with `polarface models --to FOLDER`, or unset POLARFACE_MODELS."
-    return "Run `polarface models`, or set POLARFACE_MODELS to a folder that holds them."
-
-
-def _load_named(folder: Path) -> Models | str:
+def _load_named(folder: Path) -> Models:
     contents = _read(folder, SHA256)
     if missing := _missing(contents):
-        return f"{folder}, which POLARFACE_MODELS names, has no readable {missing[0]}"
-    return Models(contents[DETECTOR], contents[EMBEDDER])
+        raise ModelError(
+            f"{folder}: POLARFACE_MODELS names this folder, but it has no readable {missing[0]}. "
+            "Correct or unset POLARFACE_MODELS, or fill the folder with `polarface models --to "
+            "FOLDER`."
+        )
+    return _as_models(contents)
 
 
 def _load_cached() -> Models | str:
-    cache = hub.cache_folder()
-    contents = _read(cache, SHA256)
-    if missing := _missing(contents):
+    contents = _read(hub.cache_folder(), SHA256)
+    if _missing(contents):
         if cause := hub.recent_failure():
             return cause
         try:
-            contents |= _download(missing, cache)
+            _complete_cache(contents, patient=False)
         except hub.HubError as error:
             return str(error)
+    return _as_models(contents)
+
+
+def _complete_cache(contents: dict[str, bytes], *, patient: bool, quiet: bool = False) -> None:
+    """Download what `contents` lacks, into it and into the cache."""
+    cache = hub.cache_folder()
+    for name, content in _download(_missing(contents), cache, patient=patient, quiet=quiet):
+        contents[name] = content
         with suppress(OSError):  # without a cache they still serve this process
-            for name in missing:
-                _write(cache / name, contents[name])
+            _write(cache / name, content)
+
+
+def _as_models(contents: dict[str, bytes]) -> Models:
     return Models(contents[DETECTOR], contents[EMBEDDER])
 
 
@@ -141,36 +172,35 @@ def _read(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     contents = {}
     for name in names:
         with suppress(OSError):
-            remedy = "Delete it, and fetch it again with `polarface models`"
-            contents[name] = _verified(name, (folder / name).read_bytes(), folder, remedy)
+            contents[name] = (folder / name).read_bytes()
+            if not _file(name).matches(contents[name]):
+                raise ModelError(
+                    f"{folder / name}: its SHA-256 hash is wrong, so it is damaged or another "
+                    "file. Delete it, and fetch it again with `polarface models`."
+                )
     return contents
 
 
-def _download(names: list[str], destination: Path) -> dict[str, bytes]:
-    contents: dict[str, bytes] = {}
-    for name in names:
-        if path := hub.cached_by_client(REPOSITORIES[name], name):
-            contents |= _read(path.parent, [name])
-    if names := [name for name in names if name not in contents]:
-        hub.check_reachable(REPOSITORIES[names[0]], names[0])
-        print(
-            f"polarface: downloading the models (11 MB) from Hugging Face to {destination}.",
-            file=sys.stderr,
-        )
-    for name in names:
-        repository = REPOSITORIES[name]
-        remedy = "Check HF_ENDPOINT and any proxy, or set POLARFACE_MODELS to a folder with a copy"
-        contents[name] = _verified(name, hub.download(repository, name), Path(repository), remedy)
-    return contents
+def _download(
+    names: list[str], destination: Path, *, patient: bool, quiet: bool = False
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each name and its content as it comes, so that a later failure does not lose it."""
+    wanted = []
+    for file in map(_file, names):
+        if content := hub.cached_by_client(file):
+            yield file.name, content
+        else:
+            wanted.append(file)
+    if wanted:
+        downloader = hub.Downloader(patient=patient, quiet=quiet)
+        downloader.check_reachable(wanted[0])
+        downloader.say(f"downloading the models (11 MB) from Hugging Face to {destination}.")
+        for file in wanted:
+            yield file.name, downloader.download(file)
 
 
-def _verified(name: str, content: bytes, place: Path, remedy: str) -> bytes:
-    if hashlib.sha256(content).hexdigest() != SHA256[name]:
-        raise ModelError(
-            f"{place / name}: its SHA-256 hash is wrong, so it is damaged or another file. "
-            f"{remedy}."
-        )
-    return content
+def _file(name: str) -> hub.File:
+    return hub.File(REPOSITORIES[name], name, SHA256[name])
 
 
 def _write(path: Path, content: bytes) -> None:

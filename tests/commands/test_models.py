@@ -6,53 +6,21 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import warnings
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from huggingface_hub import constants
+from made_up_hub import PIECE, Hub
 
+from polarface import Recognizer, models
 from polarface import hub as hub_client
-from polarface import models
 from polarface.errors import ModelError, ModelsWarning
 
 CONTENTS = {models.DETECTOR: b"detector" * 100, models.EMBEDDER: b"embedder" * 50_000}
 LOADED = models.Models(*CONTENTS.values())
 HASHES = {name: hashlib.sha256(content).hexdigest() for name, content in CONTENTS.items()}
-
-
-class Handler(BaseHTTPRequestHandler):
-    """Redirects a file's address to its storage, as the real hub does."""
-
-    def do_GET(self):
-        hub = self.server
-        hub.requests.append((self.command, self.path, dict(self.headers)))
-        name = self.path.rpartition("/")[2]
-        if hub.fault == "silent":
-            hub.closing.wait()
-        elif hub.fault == "refusal":
-            self.send_error(403)
-        elif self.path == f"/{models.REPOSITORIES[name]}/resolve/main/{name}":
-            self.send_response(302)
-            self.send_header("Location", f"/storage/{name}")
-            self.end_headers()
-        elif self.path == f"/storage/{name}":
-            self.send_file(CONTENTS[name], hub.fault if name == models.EMBEDDER else None)
-
-    def send_file(self, content, fault):
-        self.send_response(200)
-        self.send_header("Content-Length", len(content))
-        self.end_headers()
-        faulty = {"cut": content[:999], "stall": content[:999], "altered": content[::-1]}
-        self.wfile.write(faulty.get(fault, content))
-        if fault == "stall":
-            self.server.closing.wait()
-
-    def do_HEAD(self):
-        self.do_GET()
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
@@ -89,13 +57,17 @@ def hub(monkeypatch, tmp_path, restart, point_at):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(models, "SHA256", HASHES)
     monkeypatch.setattr(hub_client, "ANSWER_SECONDS", 60)  # however busy the machine is
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.fault, server.closing = [], None, threading.Event()
+    with Hub(CONTENTS) as server:
         point_at(server.server_port)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
-        server.closing.set()
-        server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The seconds of each pause between tries, none of which is waited for."""
+    asked = []
+    monkeypatch.setattr(hub_client, "time", SimpleNamespace(sleep=asked.append, time=time.time))
+    return asked
 
 
 def fill(folder):
@@ -115,6 +87,11 @@ def load_fails(cause):
     (warning,) = caught
     assert "POLARFACE_MODELS" in str(warning.message)
     assert "\n" not in str(warning.message)
+
+
+def assert_gave_up(run, cause):
+    assert run.status == 2
+    assert all(words in run.err.splitlines()[-1] for words in (cause, "POLARFACE_MODELS"))
 
 
 def load_in_a_new_process(**environment):
@@ -163,14 +140,17 @@ def test_threads_share_one_download(hub):
 @pytest.mark.parametrize(
     ("fault", "cause", "limit"),
     [
-        ("refusal", "refused the download with status 403", None),
+        (403, "refused the download with status 403", None),
+        (429, "refused the download with status 429", None),
+        ("blocked", "wrong SHA-256", None),
+        ("altered", "wrong SHA-256", None),
         ("silent", "cannot be reached: timed out", "ANSWER_SECONDS"),
         ("cut", "cut off", None),
         ("stall", "cut off", "STALL_SECONDS"),
     ],
 )
 def test_a_failure_warns_and_is_not_tried_again_but_by_the_command(
-    fault, cause, limit, hub, restart, command, monkeypatch
+    fault, cause, limit, hub, restart, command, monkeypatch, pauses
 ):
     hub.fault = fault
     with monkeypatch.context() as patch:
@@ -180,8 +160,10 @@ def test_a_failure_warns_and_is_not_tried_again_but_by_the_command(
     assert models.EMBEDDER not in held(hub_client.cache_folder())
 
     hub.fault = None
+    hub.requests.clear()
     restart()
     load_fails(cause)
+    assert hub.requests == pauses == []
 
     assert command("models").status == 0
     restart()
@@ -190,7 +172,7 @@ def test_a_failure_warns_and_is_not_tried_again_but_by_the_command(
 
 
 def test_a_failure_is_forgotten_in_time(hub, restart):
-    hub.fault = "refusal"
+    hub.fault = 403
     load_fails("403")
     hub.fault = None
     restart()
@@ -206,7 +188,7 @@ def test_a_failure_does_not_count_against_another_endpoint(hub, restart, point_a
         closed.bind(("127.0.0.1", 0))
         point_at(closed.getsockname()[1])
         load_fails("cannot be reached")
-        command("models").assert_stopped("cannot be reached", "POLARFACE_MODELS")
+        assert_gave_up(command("models"), "cannot be reached")
 
     point_at(hub.server_port)
     restart()
@@ -222,14 +204,17 @@ def test_offline_mode_is_obeyed_and_is_no_failure_of_the_hub(hub):
     assert models.load() == LOADED
 
 
-def test_files_in_the_clients_own_cache_are_used(hub, tmp_path):
+@pytest.mark.parametrize("changed", [False, True])
+def test_files_in_the_clients_own_cache_are_used_if_they_are_right(changed, hub, tmp_path):
     for repository in models.REPOSITORIES.values():
         folder = tmp_path / "home/hub" / f"models--{repository.replace('/', '--')}"
-        fill(folder / "snapshots" / ("a" * 40))
+        snapshot = fill(folder / "snapshots" / ("a" * 40))
+        if changed:
+            (snapshot / models.EMBEDDER).write_bytes(b"a newer model")
         (folder / "refs").mkdir()
         (folder / "refs/main").write_text("a" * 40)
 
-    assert (models.load(), hub.requests) == (LOADED, [])
+    assert (models.load(), bool(hub.requests)) == (LOADED, changed)
 
 
 def test_a_cache_that_cannot_be_written_stops_only_the_command(tmp_path, command):
@@ -242,13 +227,117 @@ def test_a_cache_that_cannot_be_written_stops_only_the_command(tmp_path, command
     assert "cannot be written" in run.err
 
 
-def test_a_download_with_the_wrong_hash_is_an_error_and_is_not_kept(hub, tmp_path):
-    hub.fault = "altered"
+@pytest.mark.parametrize(("fault", "cause"), [("blocked", "block page"), (404, "status 404")])
+def test_the_command_does_not_wait_for_what_will_not_change(fault, cause, hub, command, pauses):
+    hub.fault = fault
 
-    with pytest.raises(ModelError, match=f"{models.EMBEDDER}: its SHA-256"):
-        models.load()
+    assert_gave_up(command("models"), cause)
 
-    assert not list(tmp_path.rglob(models.EMBEDDER))
+    assert pauses == []
+    assert list(held(hub_client.cache_folder())) == ["last-failure.txt"]
+
+
+def test_the_command_outwaits_the_limits_of_the_first_try(hub, command, monkeypatch, pauses):
+    for limit in "ANSWER_SECONDS", "STALL_SECONDS":
+        monkeypatch.setattr(hub_client, limit, 0.05)
+    hub.fault = 0.2
+    load_fails("timed out")
+
+    assert (command("models").status, pauses) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("fault", "setting"), [("silent", "HF_HUB_ETAG_TIMEOUT"), ("stall", "HF_HUB_DOWNLOAD_TIMEOUT")]
+)
+def test_the_command_obeys_the_clients_timeouts(fault, setting, hub, command, monkeypatch):
+    for name in "HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT":
+        monkeypatch.setattr(constants, name, 0.5 if name == setting else 60)
+    hub.faults, started = [fault], time.monotonic()
+
+    run = command("models")
+
+    assert (run.status, time.monotonic() - started < 60) == (0, True)
+    assert "timed out. Trying again in 1 s" in run.err
+
+
+def test_the_command_waits_as_long_as_it_is_told(hub, command, pauses):
+    limited = {"RateLimit": '"resolvers";r=0;t=55'}
+    hub.faults = [429, {"Retry-After": 7}, limited, {"Retry-After": 10**9}, None, 503]
+
+    assert command("models").status == 0
+
+    assert pauses == [1, 7, 55, hub_client.LONGEST_PAUSE, 1]
+    assert held(hub_client.cache_folder()) == CONTENTS
+
+
+def test_the_command_resumes_for_as_long_as_it_gets_further(hub, command):
+    hub.fault = "cut"
+
+    assert command("models").status == 0
+
+    assert hub.ranges() == list(range(0, len(LOADED.embedder), PIECE))
+    assert len(hub.ranges()) > 1 + len(hub_client.PAUSES)
+    assert held(hub_client.cache_folder()) == CONTENTS
+
+
+def test_without_ranges_the_command_starts_over_and_in_the_end_gives_up(hub, command, pauses):
+    hub.takes_ranges, hub.fault = False, "cut"
+    assert_gave_up(command("models"), "cut off")
+    assert pauses == list(hub_client.PAUSES)
+
+    hub.fault = None
+
+    assert command("models").status == 0
+    assert held(hub_client.cache_folder()) == CONTENTS
+
+
+def test_an_interrupted_command_is_resumed_by_the_next(hub, command, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    hub.faults = ["cut"]
+    monkeypatch.setattr(hub_client.time, "sleep", interrupt)
+
+    assert [command("models").status for _ in range(2)] == [130, 0]
+
+    assert hub.ranges() == [0, PIECE]
+    assert [path for _, path, _ in hub.requests].count(f"/storage/{models.DETECTOR}") == 1
+    assert held(hub_client.cache_folder()) == CONTENTS
+
+
+@pytest.mark.parametrize("size", [100, 10**6])
+def test_a_part_of_another_file_does_no_harm(size, hub):
+    hub_client.cache_folder().mkdir(parents=True)
+    (hub_client.cache_folder() / f"{models.EMBEDDER}.part").write_bytes(b"x" * size)
+
+    assert (models.load(), hub.ranges()) == (LOADED, [size, 0])
+
+
+def test_a_terminal_shows_the_progress(command, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+
+    assert "/400k" in command("models").err
+
+
+def test_waiting_asks_the_hub_ever_less_often_and_notices_the_cache(hub, monkeypatch, capsys):
+    hub.fault, now, asked_at = 403, 0, []
+    load_fails("403")
+
+    def sleep(seconds):
+        nonlocal now
+        asked_at.extend(now for _ in hub.requests)
+        now += seconds
+        hub.requests.clear()
+        if now == 7000:
+            hub_client.cache_folder().joinpath("last-failure.txt").unlink()
+            hub_client.cache_folder().rmdir()
+            fill(hub_client.cache_folder())
+
+    monkeypatch.setattr(models, "time", SimpleNamespace(sleep=sleep, monotonic=lambda: now))
+    models.wait_for()
+
+    assert asked_at == [0, 5, 15, 35, 75, 155, 315, 635, 1275, 2555, 4355, 6155]
+    assert (now, models.load(), capsys.readouterr().err) == (7000, LOADED, "")
 
 
 def test_an_oversized_download_is_stopped(monkeypatch):
@@ -275,18 +364,51 @@ def test_a_named_folder_replaces_the_hub(hub, tmp_path, monkeypatch, command):
     assert command("models").out.splitlines() == [str(folder / name) for name in CONTENTS]
     assert command("models", "--to", tmp_path / "copy").status == 0
     assert held(tmp_path / "copy") == CONTENTS
-
-    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path / "typo"))
-    load_fails("typo")
-    command("models").assert_stopped("typo", "--to")
     assert hub.requests == []
+
+
+@pytest.mark.parametrize("slip", ["typo", "half", f"half/{models.DETECTOR}"])
+def test_a_named_folder_without_the_models_is_an_error(
+    slip, hub, tmp_path, monkeypatch, command, folder, gallery
+):
+    (fill(tmp_path / "half") / models.EMBEDDER).unlink()
+    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path / slip))
+    photo = folder / "ann/0.png"
+
+    with pytest.raises(ModelError, match="POLARFACE_MODELS"):
+        Recognizer().detect(photo)
+    for arguments in (
+        ["models"],
+        ["enroll", gallery, folder],
+        ["verify", photo, photo],
+        ["evaluate", folder],
+    ):
+        command(*arguments).assert_stopped(tmp_path / slip, "POLARFACE_MODELS", "--to")
+
+    assert (hub.requests, held(gallery.parent)) == ([], {})
+    assert command("enroll", gallery, folder, "--method", "elastic").status == 0
+
+
+def test_the_folder_that_is_named_can_be_filled(tmp_path, monkeypatch, command):
+    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path / "mine"))
+
+    assert command("models", "--to", tmp_path / "mine").status == 0
+    assert models.load() == LOADED
+
+
+@pytest.mark.parametrize("endpoint", ["127.0.0.1:1", "htps://127.0.0.1:1", ""])
+def test_an_endpoint_that_is_no_address_is_an_error(endpoint, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", endpoint)
+
+    with pytest.raises(ModelError, match="HF_ENDPOINT"):
+        models.load()
 
 
 def test_the_command_fills_a_folder_for_another_machine(hub, tmp_path, command):
     folder = tmp_path / "stick/models"
 
     first = command("models", "--to", folder)
-    hub.fault = "refusal"
+    hub.fault = 403
     again = command("models", "--to", folder)
 
     assert (first.status, again.status, again.err) == (0, 0, "")
@@ -299,7 +421,7 @@ def test_each_command_warns_in_exactly_one_line(hub, command, monkeypatch):
         assert [models.load(), models.load()] == [None, None]
 
     monkeypatch.setattr("polarface.cli.models.fetch", compare)
-    hub.fault = "refusal"
+    hub.fault = 403
 
     for setting in ("default", "ignore", "error"):
         with warnings.catch_warnings(action=setting):

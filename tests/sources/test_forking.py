@@ -10,8 +10,7 @@ from polarface.sources import decoder
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork", "ignore::polarface.errors.ModelsWarning")
-def test_a_child_inherits_no_held_lock_and_no_raised_limit(tmp_path, monkeypatch):
-    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path))
+def test_a_child_inherits_no_held_lock_and_no_raised_limit(without_models):
     limit = Image.MAX_IMAGE_PIXELS
 
     def work():

@@ -9,8 +9,9 @@ from polarface.cli.output import printable
 _MODELS = """\
 Fetch the two pretrained models (11 MB), check them, and print their paths.
 
-Other commands fetch them on first use. For a machine with no network, fetch
-them into a folder, copy it there, and set POLARFACE_MODELS to the copy."""
+Other commands try briefly on first use. This one waits for a slow link, retries
+and resumes. For a machine with no network, fetch them into a folder, copy it
+there, and set POLARFACE_MODELS to the copy."""
 
 
 def register(commands: options.Commands) -> None:
