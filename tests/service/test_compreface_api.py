@@ -3,12 +3,13 @@ import uuid
 from io import BytesIO
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from polarface import Recognizer
+from polarface import Recognizer, detect
 from polarface.service.compreface.similarity import similarity
 
 pytestmark = pytest.mark.xdist_group("service")
@@ -50,7 +51,9 @@ def test_recognition_says_what_the_library_says(server, png):
     for face in faces:
         row, box, subjects = rows[face["face"]], face["box"], face["subjects"]
         assert (face["status"], face["score"]) == (row.status, pytest.approx(row.score, abs=1e-3))
-        assert (box["x_min"], box["y_max"]) == (row.box[0], row.box[1] + row.box[3])
+        x, y, width, height = row.box
+        assert box["x_min"] < x < x + width < box["x_max"] < x + 1.5 * width
+        assert box["y_min"] < y < y + height < box["y_max"] < y + 1.5 * height
         assert [each["subject"] for each in subjects] == [each.name for each in row.candidates]
         first, second, third = (each["similarity"] for each in subjects)
         assert first > second > third
@@ -70,17 +73,92 @@ def test_base64_and_multipart_agree(server, png):
 
 
 def test_parameters_limit_the_faces_and_add_times(server, png):
-    def detect(**query):
+    def detected(**query):
         return server.post_photo("/detection/detect", png(1, 2), **query).json()
 
-    everything = detect(limit="", status="", face_plugins="age,gender")
+    everything = detected(limit="", status="", face_plugins="age,gender")
     assert [set(face) for face in everything["result"]] == [{"box", "face"}] * 2
     assert "plugins_versions" not in everything
 
-    one = detect(limit=1, status=True)
+    one = detected(limit=1, status=True)
     (face,) = one["result"]
     assert face["box"] == everything["result"][0]["box"]
     assert set(face["execution_time"]) == set(one["plugins_versions"]) == {"detector", "calculator"}
+
+
+def test_options_are_read_from_multipart_fields_too(server, png):
+    example = server.add("ann", png(1))
+    server.add("bob", png(2))
+    photo, pair = {"file": png(1, 2)}, {"source_image": png(1), "target_image": png(1, 2)}
+
+    def post(route, files, query=None, **fields):
+        return server.api.post(route, files=files, params=query, data=fields)
+
+    for route in RECOGNIZE, "/detection/detect", f"{FACES}/{example}/verify":
+        answer = post(route, photo, limit=1, status=True, det_prob_threshold="").json()
+        assert (len(answer["result"]), "plugins_versions" in answer) == (1, True)
+    (verified,) = post("/verification/verify", pair, limit=1).json()["result"]
+    assert len(verified["face_matches"]) == 1
+
+    faces = post(RECOGNIZE, photo, {"limit": 0}, limit=1, prediction_count=2).json()["result"]
+    assert [len(face["subjects"]) for face in faces] == [2, 2]
+    assert failure(post(RECOGNIZE, photo, limit="many")) == (400, 26)
+    assert failure(post(RECOGNIZE, photo, prediction_count=0)) == (400, 12)
+    assert post(FACES, {"file": png(3, 4)}, subject="cat", face=2).json()["subject"] == "cat"
+
+
+def test_a_subject_in_a_form_limits_a_deletion(server, png):
+    for person, name in enumerate(["ann", "bob", "cat"], start=1):
+        server.add(name, png(person))
+
+    for form in {"files": {"subject": (None, "ann")}}, {"data": {"subject": "bob"}}:
+        assert server.api.request("DELETE", FACES, **form).json() == {"deleted": 1}
+
+    bodiless = server.api.get(FACES, headers={"content-type": "multipart/form-data"})
+    assert [each["subject"] for each in bodiless.json()["faces"]] == ["cat"]
+
+
+def test_every_route_takes_a_trailing_slash(server, png):
+    example = server.post_photo(f"{FACES}/", png(1), subject="ann").json()["image_id"]
+    photo, pair = {"file": png(1)}, {"source_image": png(1), "target_image": png(1)}
+    requests = [
+        ("POST", RECOGNIZE, {"files": photo}),
+        ("POST", "/detection/detect", {"files": photo}),
+        ("POST", "/verification/verify", {"files": pair}),
+        ("POST", f"{FACES}/{example}/verify", {"files": photo}),
+        ("GET", FACES, {}),
+        ("GET", f"{FACES}/{example}/img", {}),
+        ("GET", f"/static/{server.key}/images/{example}", {}),
+        ("POST", f"{FACES}/delete", {"json": []}),
+        ("DELETE", f"{FACES}/{example}", {}),
+        ("DELETE", FACES, {"params": {"subject": "ann"}}),
+        ("POST", SUBJECTS, {"json": {"subject": "bob"}}),
+        ("GET", SUBJECTS, {}),
+        ("PUT", f"{SUBJECTS}/bob", {"json": {"subject": "cat"}}),
+        ("DELETE", f"{SUBJECTS}/cat", {}),
+    ]
+
+    for method, route, more in requests:
+        response = server.api.request(method, f"{route}/", **more)
+        assert (response.is_success, bool(response.content)) == (True, True), (method, route)
+    assert server.subjects() == ["ann"]
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_box_has_the_size_of_comprefaces_and_turns_with_the_face(server, picture, turns):
+    upright, file = np.asarray(picture(1)), BytesIO()
+    (face,) = detect(upright, method="elastic")
+    Image.fromarray(np.rot90(upright, turns)).save(file, "PNG")
+
+    (found,) = server.post_photo("/detection/detect", file.getvalue()).json()["result"]
+
+    inside = np.zeros(np.rot90(upright, turns).shape, bool)
+    box = found["box"]
+    inside[box["y_min"] : box["y_max"], box["x_min"] : box["x_max"]] = True
+    rows, columns = np.nonzero(np.rot90(inside, -turns))
+    edges = np.array([[columns.min(), rows.min()], [columns.max(), rows.max()]]) - face.pose.pole
+    expected = np.array([[-1.55, -2.0], [1.55, 1.45]])  # CompreFace's, in eye distances
+    assert edges / face.pose.unit == pytest.approx(expected, abs=0.15)
 
 
 def test_an_empty_gallery_gives_faces_without_subjects(server, png):
@@ -160,6 +238,9 @@ def test_a_blank_name_never_means_everyone(server, png):
     server.add("ann", png(1))
 
     assert failure(server.api.delete(f"{SUBJECTS}/")) == (400, 26)
+    assert server.api.delete(f"{FACES}/").is_client_error
+    assert server.api.delete(f"{SUBJECTS}//").is_client_error
+    assert failure(server.api.delete(f"{FACES}/?subject=")) == (400, 26)
     assert failure(server.api.delete(f"{FACES}?subject=")) == (400, 26)
     assert server.api.get(FACES).json()["total_elements"] == 1
 

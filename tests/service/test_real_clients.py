@@ -2,9 +2,12 @@ import json
 import os
 import subprocess
 import sys
+from io import BytesIO
 from pathlib import Path
 
 import pytest
+
+from polarface import detect
 
 pytestmark = pytest.mark.xdist_group("service")
 
@@ -61,6 +64,18 @@ def test_requests_shaped_as_double_takes(server, png):
     assert [names(png(person, seed=1)) for person in (1, 2, None)] == [["ann"], ["unknown"], []]
     assert untrain() == {"deleted": 1}
     assert names(png(1, seed=1)) == ["unknown"]
+
+
+def test_a_small_face_has_the_area_that_double_take_asks_for(server, picture):
+    """With 33 pixels between the eyes, CompreFace's box is above Double Take's 10,000."""
+    (face,) = detect(picture(1), method="elastic")
+    small, file = [round(side * 33 / face.pose.unit) for side in picture(1).size], BytesIO()
+    picture(1).resize(small).save(file, "PNG")
+
+    (found,) = server.post_photo("/recognition/recognize", file.getvalue()).json()["result"]
+
+    box = found["box"]
+    assert 10_000 < (box["x_max"] - box["x_min"]) * (box["y_max"] - box["y_min"]) < 13_000
 
 
 def test_schemathesis_finds_no_server_error(server, png, tmp_path):

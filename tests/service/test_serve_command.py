@@ -5,13 +5,15 @@ import ssl
 import stat
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
 import pytest
+from made_up_hub import Hub
 
-from polarface import Recognizer
+from polarface import Recognizer, models
 from polarface.cli import main
 
 pytestmark = pytest.mark.xdist_group("service")
@@ -40,6 +42,7 @@ def refused(gallery, capsys, monkeypatch):
 def test_a_first_start_without_the_models_then_a_kill(serve, gallery, png, without_models):
     first = serve(gallery, key=None)
     assert "Made the empty gallery" in first.said
+    assert first.api.get(f"{first.url}/health").json() == {"status": "OK", "models": "missing"}
     assert first.url.startswith("http://127.0.0.1:")
     assert stat.S_IMODE(gallery.with_suffix(".gallery.key").stat().st_mode) == 0o600
 
@@ -81,6 +84,39 @@ def test_a_first_start_without_the_models_then_a_kill(serve, gallery, png, witho
     assert first.key not in first.said + second.said
     with Recognizer(gallery) as recognizer:
         recognizer.check()
+
+
+def test_a_server_takes_up_the_models_when_the_hub_is_back(
+    serve, gallery, png, pretrained, request, monkeypatch
+):
+    contents = dict(zip(models.SHA256, models.load(), strict=True))
+    request.getfixturevalue("without_models")
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    def state():
+        answer = server.post_photo("/recognition/recognize", png(1, seed=1), status=True).json()
+        (best,) = answer["result"][0]["subjects"]
+        assert (best["subject"], best["status"]) == ("ann", "match")
+        return health(), answer["plugins_versions"]["calculator"]
+
+    def health():
+        return server.api.get(f"{server.url}/health").json()["models"]
+
+    with Hub(contents) as hub:
+        hub.fault = 503
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+        server = serve(gallery)
+        server.add("ann", png(1))
+        assert state() == ("missing", "polarface.elastic")
+
+        hub.fault, deadline = None, time.monotonic() + 120
+        while health() == "missing" and time.monotonic() < deadline:
+            time.sleep(0.1)
+
+    assert state() == ("ready", "polarface.fused")
+    assert server.stop() == 0
+    assert "now in use" in server.said
 
 
 def test_tls_a_proxys_name_and_a_stop_that_finishes_its_requests(serve, gallery, tmp_path):
@@ -136,7 +172,28 @@ def test_beyond_loopback_needs_tls_or_the_flag(refused, gallery, monkeypatch):
     assert not gallery.exists()
 
 
-def test_bad_options_stop_it_before_it_makes_a_file(refused, tmp_path):
+@pytest.mark.parametrize("key", ["testkey", "ab" * 20, "00000000-0000-0000-0000-000000000002"])
+@pytest.mark.parametrize(
+    "exposure", [("--host", "0.0.0.0", "--send-faces-unencrypted"), ("--allow-host", "a.example")]
+)
+def test_beyond_loopback_a_guessable_key_is_refused(key, exposure, refused, gallery, monkeypatch):
+    monkeypatch.setattr(socket, "create_server", lambda *_, **__: socket.socket())  # never bound
+    monkeypatch.setenv("POLARFACE_API_KEY", key)
+    from_environment = refused(*exposure)
+    assert not gallery.exists()
+
+    monkeypatch.delenv("POLARFACE_API_KEY")
+    file = gallery.with_suffix(".gallery.key")
+    file.touch(0o600)
+    file.write_text(key)
+
+    for place, message in ("POLARFACE_API_KEY", from_environment), (file, refused(*exposure)):
+        assert message.startswith(f"polarface: {place}: ")
+        assert "could guess" in message
+        assert key not in message
+
+
+def test_bad_options_stop_it_before_it_makes_a_file(refused, tmp_path, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in refused("--port", taken.getsockname()[1])
     assert "65535" in refused("--port", 70000)
@@ -144,6 +201,10 @@ def test_bad_options_stop_it_before_it_makes_a_file(refused, tmp_path):
     assert "--tls-cert" in refused("--tls-key", tmp_path / "none.pem")
     assert "--workers" in refused("--workers", 0)
     assert "--false-accept" in refused("--false-accept", 2)
+    for origin in "*", "null", "app.example", "https://*.example", "https://app.example/page":
+        assert "--allow-origin" in refused("--allow-origin", origin)
+    monkeypatch.setenv("POLARFACE_MODELS", str(tmp_path / "typo"))
+    assert "POLARFACE_MODELS" in refused()
     assert not any(tmp_path.iterdir())
 
 

@@ -4,14 +4,16 @@ import socket
 from contextlib import ExitStack
 from http.client import HTTPResponse
 from select import select
+from tempfile import SpooledTemporaryFile
 
 import httpx
 import pytest
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 
-from polarface.service import guard, keys
+from polarface.service import guard
 from polarface.service.guard import MAX_BODY
 from polarface.service.queues import WAITING_LIMIT
+from polarface.service.uploads import read_form
 
 pytestmark = pytest.mark.xdist_group("service")
 
@@ -34,12 +36,12 @@ def test_every_route_but_health_needs_the_key(server, png):
     server.add("ann", png(1))
     with server.client() as stranger:
         paths = stranger.get("/openapi.json").json()["paths"]
-        assert stranger.get("/health").json() == {"status": "OK"}
+        assert stranger.get("/health").json() == {"status": "OK", "models": "unused"}
         del paths["/health"]
         routes = [(verb, re.sub("{.*?}", "ann", path)) for path in paths for verb in paths[path]]
         assert len(routes) > 20
 
-        for verb, path in [*routes, ("post", "/api/page/session")]:
+        for verb, path in [*routes, ("post", "/api/page/session"), ("delete", "/api/page/session")]:
             assert stranger.request(verb, path).json()["code"] in (10, 20), path
             wrong = stranger.request(verb, path, headers={"x-api-key": server.key[:-1]})
             assert (wrong.status_code, wrong.json()["code"]) == (404, 10), path
@@ -61,6 +63,35 @@ def test_another_site_is_refused_even_with_the_key(server, headers):
     assert response.status_code == 403
     assert not any(name.startswith("access-control") for name in response.headers)
     assert server.subjects() == []
+
+
+def test_only_the_named_origins_get_cors(serve, tmp_path):
+    named = "--allow-origin", "HTTPS://App.example:443/", "--allow-origin", "http://localhost:3000"
+    server = serve(tmp_path / "people.gallery", "--method", "elastic", *named)
+    route = "/api/v1/recognition/subjects"
+    asking = {
+        "access-control-request-method": "DELETE",
+        "access-control-request-headers": "content-type,x-api-key",
+    }
+
+    def answers(origin):
+        with server.client(headers={"origin": origin}) as browser:
+            return [
+                browser.options(route, headers=asking),
+                browser.get(route, headers={"x-api-key": server.key}),
+                browser.get(route),
+            ]
+
+    for origin in "https://app.example", "http://localhost:3000":
+        preflight, *_ = responses = answers(origin)
+        assert [each.status_code for each in responses] == [200, 200, 400]
+        assert {each.headers["access-control-allow-origin"] for each in responses} == {origin}
+        assert "DELETE" in preflight.headers["access-control-allow-methods"]
+        assert "x-api-key" in preflight.headers["access-control-allow-headers"]
+    for origin in "http://app.example", "https://app.example.org", "http://localhost:3001", "null":
+        for response in answers(origin):
+            assert response.status_code == 403
+            assert not any(name.startswith("access-control") for name in response.headers)
 
 
 def test_the_page_cannot_be_framed_and_only_its_own_files_are_served(server):
@@ -142,7 +173,7 @@ def test_stalled_uploads_share_a_memory_limit_and_are_dropped(monkeypatch):
     monkeypatch.setattr(guard, "_SILENCE_SECONDS", 0.2)
     monkeypatch.setattr(guard, "_MAX_BODIES", 15)
     app = FastAPI()
-    app.add_middleware(guard.Guard, access=keys.Access("key"), host_names=None)
+    app.add_middleware(guard.Guard, access=None)
 
     @app.post("/")
     async def read(numbers: list[int]):
@@ -162,14 +193,17 @@ def test_stalled_uploads_share_a_memory_limit_and_are_dropped(monkeypatch):
     assert asyncio.run(statuses()) == [408, 503, 200]
 
 
-def test_sessions_and_links_expire_and_cannot_be_forged(monkeypatch):
-    access = keys.Access("one key")
-    session, token = access.new_session(), access.new_link_token()
+def test_a_large_upload_stays_in_memory(monkeypatch):
+    monkeypatch.setattr(
+        SpooledTemporaryFile, "rollover", lambda _: pytest.fail("it was written to disk")
+    )
+    photo = b"x" * 5_000_000
+    sent = httpx.Request("POST", "http://localhost/", files={"file": photo})
+    headers = [(name.lower(), value) for name, value in sent.headers.raw]
 
-    assert keys.Access("one key").allows(session)
-    assert not keys.Access("another key").allows(session)
-    assert not any(map(access.allows, ["9" + session, token, access.seal("face", "9" * 12), ""]))
+    async def receive():
+        return {"type": "http.request", "body": sent.read()}
 
-    monkeypatch.setattr(keys.time, "time", lambda: 10**11)
-    assert not access.allows(session)
-    assert not access.redeem(token)
+    request = Request({"type": "http", "headers": headers, "query_string": b""}, receive)
+
+    assert asyncio.run(read_form(request, ["file"])).photos[0].content == photo

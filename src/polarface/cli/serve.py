@@ -6,7 +6,9 @@ import sys
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
+from threading import Thread
 
+from polarface import models
 from polarface.cli import options
 from polarface.cli.output import say
 from polarface.errors import UsageError
@@ -17,6 +19,7 @@ Serve a gallery over HTTP: CompreFace's API, and a page for the browser.
 The gallery is made if it is not there, and other commands can use it
 meanwhile. Clients need the API key: POLARFACE_API_KEY, or else the one that is
 kept in GALLERY.key. The link that is printed signs one browser in."""
+_NETWORK_OPTIONS = "host port tls_cert tls_key send_faces_unencrypted allow_host allow_origin"
 
 
 def register(commands: options.Commands) -> None:
@@ -47,6 +50,12 @@ def register(commands: options.Commands) -> None:
         action="append",
         help="a name by which clients reach the server, as through a proxy; can be repeated",
     )
+    parser.add_argument(
+        "--allow-origin",
+        metavar="ADDRESS",
+        action="append",
+        help="a website whose pages may call the API, as https://app.example; can be repeated",
+    )
     options.add(parser, "--workers", "--false-accept", "--min-face", "--method")
     parser.set_defaults(run=serve)
 
@@ -60,19 +69,22 @@ def serve(arguments: argparse.Namespace) -> int:
         from polarface.service import keys
         from polarface.service.context import Service
         from polarface.service.server import Server
+        from polarface.service.sessions import Sessions
 
-        network = options.given(
-            arguments, "host", "port", "tls_cert", "tls_key", "send_faces_unencrypted", "allow_host"
-        )
+        network = options.given(arguments, *_NETWORK_OPTIONS.split())
         settings = options.given(arguments, "workers", "min_face", "false_accept")
-        service = Service(recognizer, **settings)
+        service = Service(recognizer, method_chosen=arguments.method is not None, **settings)
         with closing(Server(**network)) as server:
-            key, key_file = keys.key_from_environment(), Path(f"{arguments.gallery}.key")
+            key = keys.key_from_environment(exposed=server.exposed)
+            key_file = Path(f"{arguments.gallery}.key").expanduser()
             if not recognizer.store.exists():
                 recognizer.store.create()
                 say(f"Made the empty gallery {arguments.gallery}.")
             recognizer.people()  # a file that is no gallery gets no key beside it
-            access = keys.Access(key or keys.key_from_file(key_file.expanduser()))
+            access = keys.Access(
+                key or keys.key_from_file(key_file, exposed=server.exposed),
+                Sessions(key_file.with_suffix(".sessions")),
+            )
 
             def announce() -> None:
                 say(f"Serving {arguments.gallery} at {server.url}")
@@ -80,5 +92,12 @@ def serve(arguments: argparse.Namespace) -> int:
                 say("This link signs one browser in, within an hour:")
                 say(f"  {server.url}/#sign-in={access.new_link_token()}")
 
+            if service.models == "missing":
+                Thread(target=_wait_for_models, daemon=True).start()
             server.run(service, access, announce)
     return 0
+
+
+def _wait_for_models() -> None:
+    models.wait_for()
+    say("The pretrained models have arrived, and are now in use.")

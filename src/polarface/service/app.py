@@ -5,15 +5,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, HTTPException, Security
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Security
 from fastapi.responses import FileResponse
 from fastapi.security import APIKeyHeader
+from starlette.types import ASGIApp
 
 from polarface.service.compreface import comparisons, examples, subjects
+from polarface.service.compreface.slashes import PREFIX, TrailingSlashes
 from polarface.service.context import Keys, Service, Shared
 from polarface.service.failures import Code, Failure, RequestError, report_failures
-from polarface.service.guard import KEY_HEADER, SIGN_IN_PATH, Guard
+from polarface.service.guard import KEY_HEADER, SESSION_PATH, Guard
 from polarface.service.keys import Access
+from polarface.service.origins import OriginCheck
 from polarface.service.page import faces, people, sorting
 
 _PAGE_FILES = {file.name: file for file in (Path(__file__).parent / "page" / "static").iterdir()}
@@ -46,16 +49,26 @@ async def health(service: Shared) -> dict[str, str]:
     """Needs no key, and answers even while the queues are full."""
     if not service.recognizer.store.exists():
         raise RequestError(Code.UNAVAILABLE, "The gallery's file is gone. Restore it.")
-    return {"status": "OK"}
+    return {"status": "OK", "models": service.models}
 
 
-@_router.post(SIGN_IN_PATH, include_in_schema=False)
+@_router.post(SESSION_PATH, include_in_schema=False)
 async def sign_in(access: Keys) -> dict[str, str]:
     """The guard has accepted the key or the link's token."""
     return {"session": access.new_session()}
 
 
-def create_app(service: Service, access: Access, host_names: Collection[str] | None) -> FastAPI:
+@_router.delete(SESSION_PATH, status_code=204, include_in_schema=False)
+async def sign_out(access: Keys, request: Request) -> None:
+    access.end_session(request.headers[KEY_HEADER])
+
+
+def create_app(
+    service: Service,
+    access: Access,
+    host_names: Collection[str] | None,
+    origins: Collection[str],
+) -> ASGIApp:
     failures: dict[int | str, dict[str, Any]] = {"default": {"model": Failure}}
     app = FastAPI(
         title="polarface",
@@ -69,10 +82,11 @@ def create_app(service: Service, access: Access, host_names: Collection[str] | N
     app.state.service, app.state.access = service, access
     key = [Security(APIKeyHeader(name=KEY_HEADER, auto_error=False))]  # the guard checks it
     for module in comparisons, subjects, examples:
-        app.include_router(module.router, prefix="/api/v1", dependencies=key)
+        app.include_router(module.router, prefix=PREFIX, dependencies=key)
     for module in faces, people, sorting:
         app.include_router(module.router, prefix="/api/page", dependencies=key, tags=["Page"])
     app.include_router(_router)
-    app.add_middleware(Guard, access=access, host_names=host_names)
+    app.add_middleware(Guard, access=access)
+    app.add_middleware(TrailingSlashes)
     report_failures(app)
-    return app
+    return OriginCheck(app, host_names, origins)  # outermost, so that a 500 has its headers too

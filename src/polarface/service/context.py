@@ -10,6 +10,7 @@ from polarface.detection.photos import Detections, Refusal
 from polarface.enrolment.results import Enrolment
 from polarface.errors import PhotoError
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.matcher import Matcher
 from polarface.recognizer import Recognizer
 from polarface.search.describer import Describer
 from polarface.search.identification import check_options
@@ -37,23 +38,37 @@ class Service:
         self,
         recognizer: Recognizer,
         *,
+        method_chosen: bool,
         workers: int | None = None,
         min_face: float | None = None,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
     ) -> None:
         check_options(false_accept)
-        self.recognizer = recognizer
+        self.recognizer, self._method_chosen = recognizer, method_chosen
         self.min_face, self.false_accept = min_face, false_accept
-        self.matcher = recognizer.searcher().matcher
-        self._describer = Describer.of(self.matcher, min_face=min_face)
+        self._describer()  # a wrong option stops the server before it starts
         self.queues: dict[Work, Queue] = {
             "recognition": Queue(thread_count(workers)),
             "edits": Queue(2),
             "listings": Queue(2),
         }
 
+    @property
+    def matcher(self) -> Matcher[Any]:
+        """The default method changes when missing models arrive."""
+        return self.recognizer.searcher().matcher
+
+    @property
+    def models(self) -> Literal["ready", "missing", "unused"]:
+        if self.matcher.needs_models:
+            return "ready"
+        return "unused" if self._method_chosen else "missing"
+
+    def _describer(self) -> Describer:
+        return Describer.of(self.matcher, min_face=self.min_face)
+
     def detect(self, photo: Upload) -> Detections:
-        return self._describer.detect(PhotoSource(photo.content, photo.label)).checked()
+        return self._describer().detect(PhotoSource(photo.content, photo.label)).checked()
 
     def identify(self, faces: list[Face], top: int) -> list[tuple[Face, Identification]]:
         """Return the detections that are faces, each with who it is."""
@@ -93,7 +108,7 @@ def turn(work: Work, *fields: str) -> Any:  # noqa: ANN401
 
     async def wait(request: Request) -> AsyncIterator[Form]:
         with request.app.state.service.queues[work].place() as turns:
-            form = await read_form(request, fields) if fields else Form([])
+            form = await read_form(request, fields)
             async with turns:
                 yield form
 

@@ -33,6 +33,7 @@ class Code(Enum):
     OTHER_SITE = 0, 403
     STALLED = 0, 408
     TOO_LARGE = 0, 413
+    TOO_MANY_GUESSES = 0, 429
     UNAVAILABLE = 0, 503
 
 
@@ -46,9 +47,10 @@ class Failure(BaseModel):
 class RequestError(HTTPException):
     """Ends a request with a `Failure`."""
 
-    def __init__(self, code: Code, message: str) -> None:
+    def __init__(self, code: Code, message: str, *, retry_after: int = 1) -> None:
         self.code, status = code.value
-        super().__init__(status, message, {"Retry-After": "1"} if status == 503 else None)
+        headers = {"Retry-After": str(retry_after)} if status in (429, 503) else None
+        super().__init__(status, message, headers)
 
 
 def failure_response(error: HTTPException) -> Response:

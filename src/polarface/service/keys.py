@@ -10,20 +10,27 @@ from contextlib import suppress
 from pathlib import Path
 
 from polarface.errors import UsageError
+from polarface.service.guesses import Guesses
+from polarface.service.sessions import Sessions
 
 KEY_VARIABLE = "POLARFACE_API_KEY"
 LINK_SECONDS = 3600
-_SESSION_SECONDS = 30 * 24 * 3600
+_SHORTEST_EXPOSED = 20  # characters, for a server that other machines can reach
+_UNGUESSABLE = 32
+_FEWEST_DIFFERENT = 6  # CompreFace's published demo key is a UUID of zeros
 
 
-def key_from_environment() -> str | None:
+def key_from_environment(*, exposed: bool) -> str | None:
+    """`exposed` says that other machines can reach the server."""
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise UsageError(f"{KEY_VARIABLE} cannot be sent in a header. Use only ASCII characters.")
+    if key and exposed:
+        _check_length(key, KEY_VARIABLE, "Set a longer one, or unset it to get a random key")
     return key or None
 
 
-def key_from_file(path: Path) -> str:
+def key_from_file(path: Path, *, exposed: bool) -> str:
     """Return the key in a file that only its owner may read, which is made if it is not there."""
     remedy = f"Delete it to get a new key, or set {KEY_VARIABLE}"
     try:
@@ -38,7 +45,21 @@ def key_from_file(path: Path) -> str:
         raise UsageError(f"{path}: other users can read this key. {remedy}.")
     if not (key and key.isascii() and key.isprintable()):
         raise UsageError(f"{path}: this file holds no key. {remedy}.")
+    if exposed:
+        _check_length(key, str(path), remedy)
     return key
+
+
+def _check_length(key: str, place: str, remedy: str) -> None:
+    if _is_weaker_than(_SHORTEST_EXPOSED, key):
+        raise UsageError(
+            f"{place}: other machines can reach this server, and could guess this key. It needs "
+            f"{_SHORTEST_EXPOSED} characters, of which {_FEWEST_DIFFERENT} differ. {remedy}."
+        )
+
+
+def _is_weaker_than(length: int, key: str) -> bool:
+    return len(key) < length or len(set(key)) < _FEWEST_DIFFERENT
 
 
 def _write_new_key(path: Path) -> None:
@@ -53,23 +74,35 @@ def _write_new_key(path: Path) -> None:
 class Access:
     """Says who may use the API: whoever has the key, or a session that was opened with it.
 
-    A session is a token signed with the key, so it outlasts a restart, and a new key ends it. It
-    travels in a header, never in a cookie, which a browser would also send for other sites.
+    A session's token is signed with the key, so a new key ends it. It travels in a header, never
+    in a cookie, which a browser would also send for other sites.
     """
 
-    def __init__(self, key: str) -> None:
-        self._key = key
+    def __init__(self, key: str, sessions: Sessions) -> None:
+        self._key, self._sessions = key, sessions
+        # A limit lets any stranger lock the clients out, so a key that needs none has none.
+        self._guesses = Guesses() if _is_weaker_than(_UNGUESSABLE, key) else None
         self._link: tuple[str, float] | None = None  # its token, and when it expires
 
     def is_key(self, text: str) -> bool:
-        return _same(text, self._key)
+        """Raises a RequestError while there have been too many guesses."""
+        is_right = _same(text, self._key)
+        if self._guesses:
+            self._guesses.check()
+            if not is_right:
+                self._guesses.count(_as_bytes(text))
+        return is_right
 
-    def allows(self, credential: str) -> bool:
-        expiry = self.unseal("session", credential)
-        return self.is_key(credential) or (expiry is not None and time.time() < int(expiry))
+    def is_session(self, token: str) -> bool:
+        id = self.unseal("session", token)
+        return id is not None and id in self._sessions
 
     def new_session(self) -> str:
-        return self.seal("session", str(int(time.time()) + _SESSION_SECONDS))
+        return self.seal("session", self._sessions.open())
+
+    def end_session(self, token: str) -> None:
+        if id := self.unseal("session", token):
+            self._sessions.end(id)
 
     def new_link_token(self) -> str:
         """Return a token that opens one session."""

@@ -13,6 +13,7 @@ from polarface.imaging.rendering import render_photo
 from polarface.service.app import create_app
 from polarface.service.context import Service
 from polarface.service.keys import Access
+from polarface.service.origins import as_origin
 
 _SECONDS_TO_FINISH = 20  # what requests in progress get after SIGTERM
 
@@ -29,7 +30,9 @@ class Server:
         tls_key: str | None = None,
         send_faces_unencrypted: bool = False,
         allow_host: Collection[str] = (),
+        allow_origin: Collection[str] = (),
     ) -> None:
+        self._origins = list(map(as_origin, allow_origin))
         family, address = _resolve(host, port)
         self._ip = ipaddress.ip_address(address[0])
         self._tls_cert, self._tls_key = tls_cert, tls_key
@@ -44,6 +47,8 @@ class Server:
                     host,
                 )
             )
+        self.exposed = bool(allow_host) or not self._ip.is_loopback
+        """Other machines can reach it, directly or through a proxy."""
         names = [name.lower() for name in allow_host]
         if host != "localhost" and host != str(self._ip):
             names.append(host.lower())
@@ -73,7 +78,7 @@ class Server:
         """Serve until a signal. The networks and the gallery's index are loaded first."""
         service.recognizer.identify(render_photo(0), min_face=service.min_face)
         config = uvicorn.Config(
-            create_app(service, access, self._host_names),
+            create_app(service, access, self._host_names, self._origins),
             ssl_certfile=self._tls_cert,
             ssl_keyfile=self._tls_key,
             access_log=False,  # paths hold names, and one of CompreFace's holds the key

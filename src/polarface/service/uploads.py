@@ -1,18 +1,21 @@
-"""Photos from a request's body: multipart files, or base64 in JSON. They never touch a disk."""
+"""Photos and options from a request's body: a form, or base64 in JSON. They never touch a disk."""
 
 import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import Request
+from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import UploadFile
-from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.datastructures import FormData, Headers, UploadFile
+from starlette.formparsers import FormParser, MultiPartException, MultiPartParser
 
 from polarface.service.failures import Code, RequestError
 from polarface.service.guard import MAX_BODY
+
+Options = TypeVar("Options", bound=BaseModel)
 
 
 class Upload(NamedTuple):
@@ -28,8 +31,17 @@ class Upload(NamedTuple):
 
 class Form(NamedTuple):
     photos: list[Upload]
-    subject: str | None = None
-    """CompreFace takes this parameter as a multipart field too."""
+    fields: Mapping[str, str] = {}
+    """The form's text fields, but for those to which the query gives a value."""
+
+    def options(self, query: Options) -> Options:
+        """Return the query's options with the fields added, since CompreFace reads both."""
+        try:
+            return query.model_validate({**query.model_dump(), **self.fields})
+        except ValidationError as error:
+            first = error.errors()[0]
+            message = f"{first['loc'][0]}: {first['msg']}."
+            raise RequestError(Code.INVALID_VALUE, message) from error
 
 
 class _InMemoryParser(MultiPartParser):
@@ -37,23 +49,26 @@ class _InMemoryParser(MultiPartParser):
 
 
 async def read_form(request: Request, fields: Sequence[str]) -> Form:
-    """Return the photo in each of the fields."""
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type == "application/json":
+    """Return the photo in each of the fields, and the form's text fields."""
+    media_type = _media_type(request.headers)
+    if fields and media_type == "application/json":
         body = b"".join([chunk async for chunk in request.stream()])
         return await run_in_threadpool(_from_json, body, fields)
-    if media_type != "multipart/form-data":
-        raise _missing(fields[0])
+    parts = FormData()
     try:
-        parts = await _InMemoryParser(request.headers, request.stream(), max_files=8).parse()
+        if media_type == "multipart/form-data":
+            parts = await _InMemoryParser(request.headers, request.stream(), max_files=8).parse()
+        elif media_type == "application/x-www-form-urlencoded" and not fields:
+            parts = await FormParser(request.headers, request.stream()).parse()
     except (MultiPartException, ValueError) as error:
-        raise RequestError(Code.INVALID_VALUE, f"The multipart body is broken: {error}") from error
+        raise RequestError(Code.INVALID_VALUE, f"The form is broken: {error}") from error
     try:
         photos = [await _from_part(parts.get(field), field) for field in fields]
     finally:
         await parts.close()
-    subject = parts.get("subject")
-    return Form(photos, subject if isinstance(subject, str) else None)
+    query = request.query_params
+    texts = {name: part for name, part in parts.items() if isinstance(part, str)}
+    return Form(photos, {name: text for name, text in texts.items() if not query.get(name)})
 
 
 def describe_body(*fields: str) -> dict[str, Any]:
@@ -65,6 +80,13 @@ def describe_body(*fields: str) -> dict[str, Any]:
 
     content = {"multipart/form-data": form("binary"), "application/json": form("byte")}
     return {"requestBody": {"required": True, "content": content}}
+
+
+def _media_type(headers: Headers) -> str | None:
+    """Return None if there is no body. Some clients name a type on every request."""
+    if int(headers.get("content-length", 0)) or "transfer-encoding" in headers:
+        return headers.get("content-type", "").partition(";")[0].strip().lower()
+    return None
 
 
 async def _from_part(part: UploadFile | str | None, field: str) -> Upload:

@@ -11,6 +11,7 @@ from polarface.detection.photos import Refusal, main_face
 from polarface.search.identification import compare_faces, compare_with
 from polarface.search.results import Identification, Verdict
 from polarface.service.compreface import schemas
+from polarface.service.compreface.boxes import padded_box
 from polarface.service.compreface.similarity import similarity
 from polarface.service.context import PhotoToRecognize, Service, Shared, refusal, turn
 from polarface.service.failures import Code, RequestError
@@ -53,9 +54,9 @@ class _Found:
 
     def fields(self, face: Face) -> dict[str, Any]:
         """Return what every result says of a face."""
-        x, y, width, height = face.box
+        left, top, right, bottom = padded_box(face)
         box = schemas.Box(
-            probability=_probability(face), x_min=x, y_min=y, x_max=x + width, y_max=y + height
+            probability=_probability(face), x_min=left, y_min=top, x_max=right, y_max=bottom
         )
         times = {
             "detector": round(1000 * self._detection_seconds, 1),
@@ -65,8 +66,8 @@ class _Found:
 
 
 @router.post("/detection/detect", **_ONE_PHOTO)
-def detect(service: Shared, form: PhotoToRecognize, options: Options) -> schemas.Detection:
-    found = _Found(service, form.photos[0], options)
+def detect(service: Shared, form: PhotoToRecognize, query: Options) -> schemas.Detection:
+    found = _Found(service, form.photos[0], form.options(query))
     faces = [schemas.DetectedFace(**found.fields(face)) for face in found.faces if face.sure]
     return schemas.Detection(result=found.at_least_one(faces), plugins_versions=found.versions)
 
@@ -75,8 +76,9 @@ def detect(service: Shared, form: PhotoToRecognize, options: Options) -> schemas
 def recognize(
     service: Shared,
     form: PhotoToRecognize,
-    options: Annotated[schemas.RecognitionParameters, Query()],
+    query: Annotated[schemas.RecognitionParameters, Query()],
 ) -> schemas.Recognition:
+    options = form.options(query)
     count = schemas.MOST_PREDICTIONS if options.prediction_count == -1 else options.prediction_count
     if count < 1:
         raise RequestError(Code.BAD_PREDICTION_COUNT, "prediction_count must be -1, or 1 or more.")
@@ -95,13 +97,13 @@ def recognize(
 
 @router.post("/recognition/faces/{image_id}/verify", **_ONE_PHOTO)
 def verify_against_example(
-    service: Shared, image_id: str, form: PhotoToRecognize, options: Options
+    service: Shared, image_id: str, form: PhotoToRecognize, query: Options
 ) -> schemas.ExampleVerification:
     example = service.recognizer.photo(image_id)
     if example is None:
         raise RequestError(Code.IMAGE_NOT_FOUND, f"No example has the id {image_id}.")
     picture = service.recognizer.picture(example.id)
-    found = _Found(service, form.photos[0], options)
+    found = _Found(service, form.photos[0], form.options(query))
     verdicts = [
         compare_with(x, picture, service.matcher, service.false_accept) for x in found.faces
     ]
@@ -113,9 +115,10 @@ def verify_against_example(
     "/verification/verify", openapi_extra=describe_body(*_PAIR), response_model_exclude_none=True
 )
 def verify(
-    service: Shared, form: Annotated[Form, turn("recognition", *_PAIR)], options: Options
+    service: Shared, form: Annotated[Form, turn("recognition", *_PAIR)], query: Options
 ) -> schemas.Verification:
     source_photo, target_photo = form.photos
+    options = form.options(query)
     source = _Found(service, source_photo, options.model_copy(update={"limit": 0}))
     face = main_face(source.detections._replace(faces=source.faces))
     if isinstance(face, Refusal):

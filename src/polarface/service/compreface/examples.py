@@ -9,10 +9,10 @@ from polarface.enrolment.names import canonical
 from polarface.enrolment.results import EnrolledPhoto
 from polarface.service.compreface import schemas
 from polarface.service.compreface.subjects import find_subject, remove_in_steps
-from polarface.service.context import EDIT, LISTING, PhotoToEnroll, Shared, doubt_message
+from polarface.service.context import EDIT, LISTING, PhotoToEnroll, Shared, doubt_message, turn
 from polarface.service.failures import Code, RequestError
 from polarface.service.pictures import stored_picture
-from polarface.service.uploads import describe_body
+from polarface.service.uploads import Form, describe_body
 
 router = APIRouter(tags=["Examples"])
 _FACES = "/recognition/faces"
@@ -25,13 +25,12 @@ _PICTURE: dict[str, Any] = {
 
 
 @router.post(_FACES, status_code=201, openapi_extra=describe_body("file"))
-@router.post(f"{_FACES}/", status_code=201, include_in_schema=False)
 def add_example(
-    service: Shared, form: PhotoToEnroll, options: Annotated[schemas.EnrolmentParameters, Query()]
+    service: Shared, form: PhotoToEnroll, query: Annotated[schemas.EnrolmentParameters, Query()]
 ) -> schemas.Example:
     """The face is on disk when this answers. Adding a photo twice gives the same id."""
-    subject = form.subject if options.subject is None else options.subject
-    if subject is None:
+    options = form.options(query)
+    if (subject := options.subject) is None:
         raise RequestError(Code.MISSING_PARAMETER, "Say whose photo this is, with ?subject=.")
     name = find_subject(service.recognizer, subject) or canonical(subject)
     enrolment = service.enroll(form.photos[0], name, options.face, options.force)
@@ -41,7 +40,6 @@ def add_example(
 
 
 @router.get(_FACES, dependencies=LISTING)
-@router.get(f"{_FACES}/", dependencies=LISTING, include_in_schema=False)
 def list_examples(
     service: Shared, options: Annotated[schemas.ListingParameters, Query()]
 ) -> schemas.Examples:
@@ -59,10 +57,12 @@ def list_examples(
     )
 
 
-@router.delete(_FACES, dependencies=EDIT)
-def delete_examples(service: Shared, subject: str | None = None) -> schemas.Deleted:
+@router.delete(_FACES)
+def delete_examples(
+    service: Shared, form: Annotated[Form, turn("edits")], subject: str | None = None
+) -> schemas.Deleted:
     """Deletes one subject's examples, or without `subject` everyone's. The subjects stay."""
-    recognizer = service.recognizer
+    recognizer, subject = service.recognizer, form.fields.get("subject", subject)
     names = recognizer.people() if subject is None else [find_subject(recognizer, subject)]
     known = [name for name in names if name]
     return schemas.Deleted(deleted=remove_in_steps(recognizer, known, keep_people=True))

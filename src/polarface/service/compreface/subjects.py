@@ -23,13 +23,11 @@ router = APIRouter(prefix="/recognition/subjects", tags=["Subjects"])
 
 
 @router.get("", dependencies=LISTING)
-@router.get("/", dependencies=LISTING, include_in_schema=False)
 def list_subjects(service: Shared) -> schemas.Subjects:
     return schemas.Subjects(subjects=list(service.recognizer.people()))
 
 
 @router.post("", dependencies=EDIT, status_code=201)
-@router.post("/", dependencies=EDIT, status_code=201, include_in_schema=False)
 def add_subject(service: Shared, body: schemas.Subject) -> schemas.Subject:
     known = find_subject(service.recognizer, body.subject)
     if known or not service.recognizer.add_person(body.subject):
