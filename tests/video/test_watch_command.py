@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from polarface.cli import main
-from polarface.sources.live import label_of_address
+from polarface.sources.connection import label_of_address
 
 
 @pytest.fixture

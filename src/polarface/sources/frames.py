@@ -3,7 +3,6 @@
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     import av
 
 MOST_PIXELS = 8192 * 4320
+_COLOUR_SPACES = {8: "YCgCo", 10: "BT.2020 constant luminance", 14: "ICtCp"}  # ITU-T H.273
 
 
 class VideoError(PolarfaceError):
@@ -46,15 +46,37 @@ class Video:
     """False if the frames' times are only a guess."""
 
 
-def converter(frame: "av.VideoFrame", stream: "av.VideoStream") -> Callable[[], Pixels]:
+def converter(frame: "av.VideoFrame", stream: "av.VideoStream", label: str) -> Callable[[], Pixels]:
     """Return a function for the frame as a player shows it. Most frames are never converted."""
-    width = round(frame.width * (stream.sample_aspect_ratio or 1))  # CCTV's pixels are not square
-    return partial(_upright, frame, int(np.clip(width, frame.width / 3, frame.width * 3)) or 1)
+    stretched = round(frame.width * (stream.sample_aspect_ratio or 1))  # as in CCTV
+    width = int(np.clip(stretched, frame.width / 3, frame.width * 3)) or 1
+    return lambda: np.ascontiguousarray(_upright(_rgb(frame, width, label), frame))
 
 
-def _upright(frame: "av.VideoFrame", width: int) -> Pixels:
+def _rgb(frame: "av.VideoFrame", width: int, label: str) -> Pixels:
+    from av import FFmpegError
     from av.video.reformatter import VideoReformatter
 
-    # A frame's own reformatter is not safe in two threads.
-    rgb = VideoReformatter().reformat(frame, width=width, format="rgb24").to_ndarray()
-    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)))
+    try:
+        # A frame's own reformatter is not safe in two threads.
+        return VideoReformatter().reformat(frame, width=width, format="rgb24").to_ndarray()
+    except FFmpegError as error:
+        space = _COLOUR_SPACES.get(frame.colorspace, f"number {frame.colorspace}")
+        raise VideoError(
+            f"{label}: its colour space, {space}, cannot be converted to RGB. "
+            "Record or export the video in BT.709."
+        ) from error
+
+
+def _upright(rgb: Pixels, frame: "av.VideoFrame") -> Pixels:
+    """Apply the display matrix, which shows the pixel (x, y) at (ax + cy, bx + dy)."""
+    from av.sidedata.sidedata import SideDataContainer
+
+    # `frame.side_data` makes a reference cycle, so frames would pile up between collections.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
+    if matrix is None:
+        return rgb
+    a, b, _, c, d, *_ = memoryview(matrix).cast("i")
+    if abs(b) > abs(a):
+        rgb, a, d = rgb.swapaxes(0, 1), c, b
+    return rgb[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]

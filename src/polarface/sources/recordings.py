@@ -82,7 +82,7 @@ class _Reader:
                     shift = following - frame.time  # two recordings were joined
                 stated = following if frame.time is None else frame.time + shift
                 self._time = max(stated, self._time)
-                yield Frame(self._time, converter(frame, self._stream))
+                yield Frame(self._time, converter(frame, self._stream, self._label))
         if self._read_until < length - _END_TOLERANCE - 2 * step:
             raise VideoError(
                 f"{self._label}: the video is truncated: it ends at {self._time:.1f} s of "

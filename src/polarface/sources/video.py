@@ -18,10 +18,18 @@ VideoSource: TypeAlias = str | os.PathLike[str] | int | Iterable[Source]
 """A file, an RTSP or MJPEG address, a camera's number, or frames in any form that a photo takes."""
 
 DEFAULT_FPS = 30
+_ENCRYPTED = "rtsps://", "https://"
 
 
-def open_video(source: VideoSource, fps: float | None = None) -> Video:
+def open_video(
+    source: VideoSource, fps: float | None = None, certificate: str | os.PathLike[str] | None = None
+) -> Video:
     """Open the source, or raise a VideoError. `fps` gives the times of frames in an iterable."""
+    if certificate is not None and not (isinstance(source, str) and source.startswith(_ENCRYPTED)):
+        raise UsageError(
+            f"{certificate}: only an encrypted source has a certificate. "
+            "Start the address with rtsps:// or https://."
+        )
     is_stack = isinstance(source, np.ndarray) and source.ndim == 4
     if isinstance(source, Iterable) and (is_stack or not is_source(source)):
         if fps is not None and not (isinstance(fps, Real) and 0 < fps < np.inf):
@@ -37,14 +45,15 @@ def open_video(source: VideoSource, fps: float | None = None) -> Video:
     if fps is not None:
         raise UsageError("`fps` is only for an iterable of frames. A video has its own times.")
     # Here, because PyAV is slow to import.
-    from polarface.sources.live import open_address, open_camera
+    from polarface.sources.live import open_camera
     from polarface.sources.recordings import open_recording
+    from polarface.sources.streams import open_address
 
     name = str(source) if isinstance(source, int) else os.fsdecode(source)
     if re.fullmatch(r"\d{1,4}", name) and not isinstance(source, os.PathLike):
         return open_camera(int(name))
     if is_address(name):
-        return open_address(name)
+        return open_address(name, certificate)
     if name.startswith(("/dev/video", "/dev/v4l/")) and Path(name).is_char_device():
         return open_camera(name)
     return open_recording(name)
