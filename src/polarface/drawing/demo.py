@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from polarface.arrays import Grey
-from polarface.drawing.saving import save_privately
+from polarface.drawing.saving import check_destination, save_privately
 from polarface.imaging.rendering import render_photo
 from polarface.recognizer import Recognizer
 from polarface.search.results import Identification
@@ -41,16 +41,18 @@ class Probe(NamedTuple):
 
 def run_demo(folder: Path) -> tuple[list[Probe], Path]:
     """Write photos and a gallery into `folder`. Return the probes and their contact sheet."""
+    gallery, sheet = folder / "demo.gallery", folder / "contact-sheet.png"
+    if sheet.exists() and not gallery.exists():  # so it is not an earlier demo's
+        check_destination(str(sheet), (".png",))
     enrolled = {
         name: _save(render_photo(number, light=(0, 10)), folder / "enrolled" / f"{name}.png")
         for number, name in enumerate(ENROLLED)
     }
-    with Recognizer(folder / "demo.gallery", method="elastic") as recognizer:  # no download
+    with Recognizer(gallery, method="elastic") as recognizer:  # no download
         recognizer.enroll(list(enrolled.values()))
         probes = [
             Probe(name, recognizer.identify(path)[0]) for name, path in _render_probes(folder)
         ]
-    sheet = folder / "contact-sheet.png"
     _save_png(_contact_sheet(enrolled, probes), sheet)
     return probes, sheet
 
@@ -71,7 +73,7 @@ def _save(photo: Grey, path: Path) -> Path:
 def _save_png(picture: Image.Image, path: Path) -> None:
     png = BytesIO()
     picture.save(png, "PNG")
-    save_privately(path, png.getvalue())
+    save_privately(path, png.getvalue(), overwrite=True)
 
 
 def _contact_sheet(enrolled: dict[str, Path], probes: list[Probe]) -> Image.Image:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from io import BufferedWriter
 from itertools import count
 from pathlib import Path
 
@@ -28,12 +29,16 @@ def make_folder(folder: Path) -> None:
 def save_new(folder: Path, stem: str, jpeg: bytes) -> Path:
     """Write a JPEG under the stem, or if that is taken with a number after it."""
     make_folder(folder)
-    for name in numbered(stem):
-        path = folder / f"{name}.jpg"
-        with suppress(FileExistsError), open(path, "xb", opener=owner_only) as file:
-            file.write(jpeg)
-            break
-    return path
+    with open_new(folder, stem, ".jpg") as file:
+        file.write(jpeg)
+    return Path(file.name)
+
+
+def open_new(folder: Path, stem: str, suffix: str) -> BufferedWriter:
+    names = numbered(stem)
+    while True:
+        with suppress(FileExistsError):
+            return open(folder / f"{next(names)}{suffix}", "xb", opener=owner_only)
 
 
 def numbered(stem: str) -> Iterator[str]:

@@ -16,6 +16,7 @@ from polarface.arrays import Floats
 from polarface.detection.face import Face
 from polarface.drawing.display import brightened
 from polarface.drawing.evidence import Comparison, Evidence
+from polarface.drawing.saving import PNG_TEXT
 from polarface.imaging.aligned import FRAME
 from polarface.imaging.polar import from_polar, to_polar
 from polarface.imaging.pose import Pose
@@ -33,7 +34,7 @@ def draw_sheet(explanation: Evidence) -> bytes:
     png = BytesIO()
     with _drawing, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a box is drawn in its place
-        _figure(explanation).savefig(png, format="png", dpi=100)
+        _figure(explanation).savefig(png, format="png", dpi=100, metadata=PNG_TEXT)
     return png.getvalue()
 
 
