@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import sqlite3
+import warnings
 from contextlib import closing
 from pathlib import Path
 
@@ -13,11 +14,13 @@ import pytest
 from stores import snapshot_of
 
 from polarface import GalleryError, Recognizer, UsageError, read_grey
+from polarface.cli import main
 from polarface.gallery import migration
 from polarface.gallery.store import Store
 from polarface.sources.origins import digest_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+pytestmark = pytest.mark.filterwarnings("ignore:.*converted to format")
 
 
 @pytest.fixture
@@ -61,6 +64,16 @@ def test_a_read_only_one_refuses_changes_and_follows_those_of_others(copy, store
         other.remove("Ann")
 
     assert len(store.snapshot(None)) == 2
+
+
+def test_a_migration_says_once_that_older_versions_cannot_read_the_file(copy, capsys):
+    warnings.simplefilter("always")
+    assert main(["list", str(copy)]) == 0
+    (line,) = (each for each in capsys.readouterr().err.splitlines() if "older versions" in each)
+    assert line.startswith(f"polarface: {copy}: ")
+
+    assert main(["list", str(copy)]) == 0
+    assert "older versions" not in capsys.readouterr().err
 
 
 def die_while_migrating(path):

@@ -1,13 +1,14 @@
 """One connection to a gallery, for any number of threads, with every failure as a GalleryError.
 
-The file keeps SQLite's rollback journal. A write-ahead log would hold on to a removed person for
-as long as any reader stayed, and could not be read from a read-only folder.
+A gallery is made with SQLite's rollback journal, since one with a write-ahead log cannot be read
+from a read-only folder. If another tool has switched it, the log is emptied after each change.
 """
 
 import os
 import sqlite3
 import stat
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ from polarface.forks import in_each_child, no_fork
 from polarface.gallery import files, schema
 from polarface.gallery.failures import code_of, explained, not_a_gallery
 from polarface.gallery.migration import migrate
-from polarface.gallery.transactions import patiently, pragma, transaction
+from polarface.gallery.transactions import empty_log, patiently, pragma, transaction
 from polarface.sources import guard
 
 
@@ -31,7 +32,7 @@ class Database:
         self.label = "<temporary gallery>" if path is None else os.fspath(path)
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
-        self._inode = (0, 0)
+        self._stamp: tuple[int, ...] = ()
         self._converted: tuple[sqlite3.Connection, int] | None = None  # and the file's data_version
         self._active: sqlite3.Connection | None = None  # the one in a transaction
         self._release_guard: finalize[Any, Any] | None = None
@@ -63,8 +64,12 @@ class Database:
                 return
             try:
                 self._active = self._in_todays_format(write=write)
+                if write:  # a coarse file clock can hide a change from `_connected`
+                    self._active.execute("PRAGMA shrink_memory")  # drops the cached pages
                 with transaction(self._active, write=write):
                     yield self._active
+                if write:
+                    empty_log(self._active, self.label)
             finally:
                 self._active = None
 
@@ -99,7 +104,13 @@ class Database:
         if self._converted is None or self._converted[1] != version or write:
             files.check_format(connection, self.path, self.label)
             try:
-                migrate(connection)
+                if migrate(connection):
+                    empty_log(connection, self.label)
+                    warnings.warn(
+                        f"{self.label}: converted to format {schema.FORMAT}, which older versions "
+                        "of polarface cannot read.",
+                        stacklevel=1,
+                    )
                 return connection
             except sqlite3.OperationalError as error:
                 if write or code_of(error) == sqlite3.SQLITE_BUSY:
@@ -109,16 +120,20 @@ class Database:
         return self._converted[0]
 
     def _connected(self) -> sqlite3.Connection:
-        """Return the connection: a new one if the file has been replaced."""
+        """Return the connection: a new one if the file has changed.
+
+        SQLite keeps its cached pages while the file's count of changes is the same, as it can be
+        in another gallery that was copied over this one.
+        """
         if self.path is not None:
             status = self.path.stat()
             if not stat.S_ISREG(status.st_mode):
                 raise not_a_gallery(self.label)
-            inode = (status.st_dev, status.st_ino)
-            if self._connection is None or inode != self._inode:
+            stamp = files.stamp_of(status)
+            if self._connection is None or stamp != self._stamp:
                 self._disconnect()
                 self._guard()
-                self._connection, self._inode = self._open(self.path), inode
+                self._connection, self._stamp = self._open(self.path), stamp
         if self._connection is None:
             raise GalleryError(f"{self.label}: it has been closed. Make a new one.")
         return self._connection

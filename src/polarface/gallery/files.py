@@ -40,6 +40,11 @@ def address_of(path: PurePath) -> str:
     return f"file://{quote(os.fsencode(rooted), safe='/:')}?mode=rw"
 
 
+def stamp_of(status: os.stat_result) -> tuple[int, ...]:
+    """Return what differs once a file has been written to or replaced."""
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def configure(connection: sqlite3.Connection) -> None:
     for setting in (
         f"page_size = {schema.PAGE_BYTES}",  # affects only a new database
@@ -97,7 +102,8 @@ def check_format(connection: sqlite3.Connection, path: Path, label: str) -> None
                 f"{label}: this gallery has format {version}, from a newer polarface; "
                 f"this one reads format {schema.FORMAT}. Upgrade polarface."
             )
-        schema.expect(path.stat().st_size >= pages * page_size, "the file is cut short")
+        has_log = connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        schema.expect(has_log or path.stat().st_size >= pages * page_size, "the file is cut short")
         # Exactly our tables: a trigger or a view would be someone else's code.
         found = connection.execute(
             "SELECT sql FROM sqlite_master WHERE sql NOT LIKE 'CREATE TABLE sqlite_stat%'"

@@ -40,13 +40,14 @@ _FACES = """
 """
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Convert a gallery in one transaction, unless another process has done so."""
+def migrate(connection: sqlite3.Connection) -> bool:
+    """Convert a gallery in one transaction. Return False if another process has done so."""
     connection.execute("PRAGMA foreign_keys = OFF")  # or dropping the faces would drop the crops
     try:
         with transaction(connection, write=True):
-            if pragma(connection, "user_version") == 1:
+            if is_old := pragma(connection, "user_version") == 1:
                 _convert(connection)
+            return is_old
     finally:
         connection.execute("PRAGMA foreign_keys = ON")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
+from polarface.errors import GalleryError
 from polarface.gallery.failures import code_of
 
 Result = TypeVar("Result")
@@ -24,6 +25,18 @@ def transaction(connection: sqlite3.Connection, *, write: bool = False) -> Itera
         connection.commit()
     finally:
         connection.rollback()
+
+
+def empty_log(connection: sqlite3.Connection, label: str) -> None:
+    """Move a write-ahead log, if any, into the file. Until then both hold what was removed."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while pragma(connection, "wal_checkpoint(TRUNCATE)"):  # 1 while a reader needs the old pages
+        if time.monotonic() > deadline:
+            raise GalleryError(
+                f"{label}: the change is saved, but what it removed stays in the file while "
+                "another program is reading it. Close that program."
+            )
+        time.sleep(0.05)  # SQLite does not wait for another checkpoint
 
 
 def pragma(connection: sqlite3.Connection, name: str) -> int:
