@@ -198,6 +198,36 @@ def test_a_sync_that_looks_like_a_slip_changes_nothing_unless_forced(
     assert enrolled.people() == forced
 
 
+def test_a_copy_that_lacks_most_photos_is_a_slip_though_it_has_half_the_people(
+    command, recognizer, gallery, tmp_path, put
+):
+    photos = [
+        put(tmp_path / f"p/{n}/{seed}.png", n, seed) for n in (1, 2, 3, 4) for seed in range(4)
+    ]
+    recognizer.enroll(tmp_path / "p")
+    for path in set(photos) - {photos[0], photos[4]}:
+        path.unlink()
+    for seed in range(8):  # someone else's new photos make up for nothing
+        put(tmp_path / f"p/5/{seed}.png", 5, seed)
+    before = gallery.read_bytes()
+
+    command("enroll", gallery, tmp_path / "p", "--sync").assert_stopped("14 of the 16 photos")
+    assert gallery.read_bytes() == before
+
+    command("enroll", gallery, tmp_path / "p", "--sync", "--force")
+    assert recognizer.people() == {"1": 1, "2": 1, "5": 8}
+
+
+def test_giving_everyone_new_photos_is_no_slip(sync, enrolled, folder, put):
+    for path in list(folder.glob("*/*")):
+        person = 1 + list(EVERYONE).index(path.parent.name)
+        put(path.with_stem(f"new {path.stem}"), person, int(path.stem) + 2)
+        path.unlink()
+
+    assert sorted(status for _, status in sync()) == ["enrolled"] * 4 + ["removed"] * 4
+    assert enrolled.people() == EVERYONE
+
+
 def test_a_folder_that_was_enrolled_by_name_is_synced_by_that_name(recognizer, folder):
     recognizer.enroll(folder / "ann", "Ann Lee")
     for other in None, "Bob":

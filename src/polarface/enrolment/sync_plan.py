@@ -1,6 +1,6 @@
 """What a sync would do, and whether that looks like a slip."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class SyncPlan:
         self._paths = {each.origin.path for each in submissions}
         self._unread = {each.origin.path for each in submissions if each.refusal}
         self._present = {each.origin.key for each in submissions}
+        self._new = Counter(each.name for each in submissions if not (each.held or each.refusal))
         self._showing: defaultdict[str, list[Submission]] = defaultdict(list)  # by face id
         for submission in submissions:
             for face in submission.held:
@@ -50,7 +51,11 @@ class SyncPlan:
         """Raise a UsageError if the sync looks like a slip."""
         for folder in self._folders:
             faces = [face for face in self.faces if _is_from(face, folder)]
-            if risk := self._renaming_by_another_rule(faces) or self._loss_of_most(faces):
+            if risk := (
+                self._renaming_by_another_rule(faces)
+                or self._loss_of_people(faces)
+                or self._loss_of_photos(faces)
+            ):
                 raise UsageError(
                     Message(
                         "{0}: nothing was changed, because this sync would {1}. If it is what you "
@@ -112,7 +117,7 @@ class SyncPlan:
             how,
         )
 
-    def _loss_of_most(self, faces: list[StoredFace]) -> str | None:
+    def _loss_of_people(self, faces: list[StoredFace]) -> str | None:
         staying = [
             (face.name, self.moves.get(face.id, face.name))
             for face in faces
@@ -128,6 +133,17 @@ class SyncPlan:
         names = quoted(name for name in people if name not in after)
         return (
             f"remove or merge {lost} of the {len(people)} people enrolled from it ({names}). "
+            "Check that the folder is complete"
+        )
+
+    def _loss_of_photos(self, faces: list[StoredFace]) -> str | None:
+        """Count the photos that leave, less the new ones of the same person."""
+        leaving = Counter(face.name for face in faces if face.id in self.leaving)
+        lost = (leaving - self._new).total()
+        if 2 * lost <= len(faces):
+            return None
+        return (
+            f"remove {leaving.total()} of the {len(faces)} photos enrolled from it. "
             "Check that the folder is complete"
         )
 
