@@ -13,6 +13,7 @@ import pytest
 from cameras import REORDERED, http, paced, read_request, rtsp, serving
 
 from polarface import UsageError, VideoError
+from polarface.cli import main
 from polarface.sources import connection, live, streams
 from polarface.sources.video import open_video
 
@@ -164,6 +165,18 @@ def test_a_camera_with_another_certificate_is_sent_nothing(certified, scheme):
                 open_video(f"{scheme}://door:secret@{host}/door", certificate=certificate)
             assert "password" not in str(caught.value)
     assert not any(requests)
+
+
+def test_the_command_says_how_to_trust_a_camera_and_then_does(certified, staff, capsys):
+    def refuse(reader, send):
+        read_request(reader)
+        send(b"HTTP/1.1 404 Not Found\r\n\r\n")
+
+    pem, tls = certified("door")
+    with serving(refuse, tls) as host:
+        for option, words in ([], "as --certificate"), ([f"--certificate={pem}"], "404"):
+            assert main(["watch", str(staff), f"https://{host}/", "--method=elastic", *option]) == 2
+            assert words in capsys.readouterr().err
 
 
 def test_a_certificate_that_cannot_be_used_is_refused_with_the_cause(certified, tmp_path):

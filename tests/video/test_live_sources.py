@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 import pytest
 
-from polarface import VideoError
+from polarface import GalleryError, Recognizer, VideoError
 from polarface.cli import main
 
 PATIENCE = 60  # seconds, after which a test that hangs fails
@@ -175,6 +175,78 @@ def lines_of(pipe):
     lines = Queue()
     threading.Thread(target=lambda: [lines.put(line) for line in pipe], daemon=True).start()
     return lambda: lines.get(timeout=PATIENCE)
+
+
+@contextmanager
+def watching(gallery, *arguments, launcher=()):
+    """Run the command, and yield its process once it has named Ann."""
+    command = [*launcher, sys.executable, "-m", "polarface", "watch", gallery, *arguments]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        [*command, "--method=elastic", "--format=json"], text=True, **pipes
+    ) as watch:
+        try:
+            err = lines_of(watch.stderr)
+            while not err().endswith(" ann is here.\n"):
+                pass
+            yield watch
+        finally:
+            watch.kill()
+
+
+def test_a_hangup_writes_the_open_visits_and_a_restart_keeps_the_recording(staff, mjpeg, tmp_path):
+    recordings = []
+    for _ in range(2):
+        with watching(staff, mjpeg, "--annotate", tmp_path / "door.mp4") as watch:
+            for _ in range(2):  # from the terminal, and from the shell
+                watch.send_signal(signal.SIGHUP)
+            assert json.loads(watch.stdout.read())["name"] == "ann"
+        recordings.append((tmp_path / "door.mp4").read_bytes())
+    assert recordings[0] == recordings[1] != b""
+    assert (tmp_path / "door-2.mp4").exists()
+
+
+def test_a_watch_under_nohup_outlasts_a_hangup(staff, mjpeg):
+    with watching(staff, mjpeg, launcher=["nohup"]) as watch:
+        watch.send_signal(signal.SIGHUP)
+        with pytest.raises(subprocess.TimeoutExpired):
+            watch.wait(2)
+
+
+def test_a_killed_watch_leaves_a_recording_that_plays(staff, mjpeg, tmp_path):
+    path = tmp_path / "door.mp4"
+    with watching(staff, mjpeg, "--annotate", path):
+        deadline = time.monotonic() + PATIENCE
+        while not path.exists() or path.read_bytes().count(b"moof") < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+    with av.open(path) as video:
+        assert len(list(video.decode(video=0))) >= 2
+
+
+@pytest.mark.parametrize("meanwhile", ["missing", "empty", "half"])
+def test_a_live_watch_outlasts_a_swap_of_its_gallery(door, staff, scene, tmp_path, meanwhile):
+    with Recognizer(shutil.copy(staff, tmp_path / "new.gallery"), method="elastic") as other:
+        other.rename("ann", "anna")
+    content = (tmp_path / "new.gallery").read_bytes()
+
+    def frames():
+        yield from [scene((1, 100))] * 3
+        staff.write_bytes(content[: len(content) // 2 * (meanwhile == "half")])
+        if meanwhile == "missing":
+            staff.unlink()
+        threading.Timer(0.5, staff.write_bytes, [content]).start()
+        yield from [scene((1, 100))] * 3
+
+    assert [(each.name, each.end) for each in door.watch(frames(), fps=5)] == [("anna", 1)]
+
+
+def test_a_gallery_that_stays_away_ends_the_watch(door, staff, camera, monkeypatch):
+    monkeypatch.setattr("polarface.video.watching._GALLERY_PATIENCE", 0.3)
+    visits = door.watch(3, on_arrival=lambda _: staff.unlink())
+    assert next(visits).name == "bob"
+    with pytest.raises(GalleryError, match="no such gallery"):
+        next(visits)
 
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="the RTSP server mediamtx is not on PATH")

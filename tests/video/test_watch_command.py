@@ -119,8 +119,18 @@ def test_annotating_never_overwrites_the_source_or_the_gallery(watch, film, fram
     video, link = film("a.mp4", frames), staff.with_name("link.mp4")
     link.symlink_to(staff)
     before = video.read_bytes(), staff.read_bytes()
-    assert [watch(video, "--annotate", target)[0] for target in (video, link)] == [2, 2]
+    for target in video, link:
+        assert watch(video, "--annotate", target, "--overwrite")[0] == 2
     assert (video.read_bytes(), staff.read_bytes()) == before
+
+
+def test_annotating_replaces_another_video_only_when_told(watch, film, frames):
+    door1, door2 = film("door1.mp4", frames[:4]), film("door2.mp4", frames)
+    before = door1.read_bytes()
+    status, rows, err = watch("--annotate", door1, door2)  # as a shell expands door*.mp4
+    assert (status, rows, len(err.splitlines()), door1.read_bytes()) == (2, [], 1, before)
+    assert watch("--annotate", door1, door2, "--overwrite")[0] == 0
+    assert door1.read_bytes() != before
 
 
 def test_an_unknowns_picture_is_private_and_enrols(watch, film, frames, door, tmp_path):

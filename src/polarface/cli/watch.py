@@ -51,10 +51,17 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--annotate",
         metavar="FILE",
-        help="write the video with boxes and names: .mp4, .mov, .mkv, .webm or .gif",
+        help="write the video with boxes and names: .mp4, .mov, .mkv, .webm or .gif; if FILE "
+        "exists, a live source gets a numbered name, and a video file is refused",
     )
+    parser.add_argument("--overwrite", action="store_true", help="let --annotate replace FILE")
     parser.add_argument(
         "--unknowns", metavar="FOLDER", help="keep each unknown visit's best face, ready to enrol"
+    )
+    parser.add_argument(
+        "--certificate",
+        metavar="PEM",
+        help="trust this certificate alone, for an rtsps:// or https:// camera that made its own",
     )
     options.add(parser, "--false-accept", "--min-face", "--method", "--workers", "--format")
     parser.set_defaults(run=watch)
@@ -71,11 +78,13 @@ def watch(arguments: argparse.Namespace) -> int:
             raise UsageError("GALLERY is an address. Name the gallery first, and then the source.")
         if unknowns is not None:
             check_folder(unknowns)
-        chosen = options.given(arguments, "min_face", "false_accept")
+        chosen = options.given(arguments, "min_face", "false_accept", "certificate")
         is_file = not is_address(source) and Path(source).is_file()
         if arguments.annotate is not None:
             inputs = [source, arguments.gallery] if is_file else [arguments.gallery]
-            annotation = AnnotatedVideo(arguments.annotate, inputs, endless=not is_file)
+            annotation = AnnotatedVideo(
+                arguments.annotate, inputs, endless=not is_file, overwrite=arguments.overwrite
+            )
             chosen["on_frame"] = stack.enter_context(annotation).write
         if is_file:
             chosen["progress"] = partial(progress, unit="frame")
@@ -130,25 +139,26 @@ def _write_table(rows: Iterable[Row]) -> None:
 
 @contextmanager
 def _stopping_gently(stop: threading.Event) -> Iterator[None]:
-    """Let the first Ctrl-C or SIGTERM end the video between two frames. A second acts as usual."""
+    """End the video between two frames on a signal. A second Ctrl-C or SIGTERM acts as usual."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # by nohup
+        numbers.append(signal.SIGHUP)
     previous: dict[int, Any] = {}
 
-    def restore() -> None:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    def restore(*numbers: int) -> None:
+        for number in numbers:
+            signal.signal(number, previous[number])
 
     def ask_to_stop(*_: object) -> None:
         stop.set()
-        restore()
+        restore(signal.SIGINT, signal.SIGTERM)  # a terminal that closes may send SIGHUP twice
 
     if threading.current_thread() is threading.main_thread():
-        previous = {
-            each: signal.signal(each, ask_to_stop) for each in (signal.SIGINT, signal.SIGTERM)
-        }
+        previous = {each: signal.signal(each, ask_to_stop) for each in numbers}
     try:
         yield
     finally:
-        restore()
+        restore(*previous)
 
 
 @contextmanager

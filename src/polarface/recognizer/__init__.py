@@ -1,5 +1,6 @@
 """The public object: a photo's whole way, put together once."""
 
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain
 from threading import Event
@@ -124,6 +125,7 @@ class Recognizer(GalleryManager):
         source: VideoSource,
         *,
         fps: float | None = None,
+        certificate: str | os.PathLike[str] | None = None,
         min_face: float | None = None,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
         on_arrival: Callable[[Visit], object] | None = None,
@@ -139,6 +141,8 @@ class Recognizer(GalleryManager):
             A video file or animated GIF, an RTSP or MJPEG address, a camera's number, or frames.
         fps : float, optional
             The rate of frames in an iterable. Without it each is searched, and counts 1/30 s.
+        certificate : path, optional
+            A PEM file with the one certificate to trust for an rtsps:// or https:// source.
         false_accept : float
             The share of strangers' visits that may be given a name, however long they last.
         on_arrival : callable, optional
@@ -152,7 +156,7 @@ class Recognizer(GalleryManager):
         settings = Describer.of(identifier.searcher.matcher, min_face=min_face).settings
         watcher = Watcher(identifier, settings, on_arrival, on_frame, stop)
         return watcher.visits(
-            open_video(source, fps), thread_count(self._machines.workers), progress
+            open_video(source, fps, certificate), thread_count(self._machines.workers), progress
         )
 
     def group(

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import av
 from av.container import InputContainer
 
+from polarface.errors import Message
 from polarface.sources.frames import VideoError
 from polarface.sources.recordings import video_stream
 from polarface.sources.tunnel import Tunnel
@@ -59,7 +60,7 @@ def connect(address: str, certificate: bytes | None) -> tuple[InputContainer, Ex
             video_stream(stack.enter_context(container), label)
             return container, stack.pop_all()
     # Raised out here, so that it does not carry FFmpeg's error, which holds the address.
-    raise VideoError(f"{label}: cannot read a video: {failure}.")
+    raise VideoError(Message("{0}: cannot read a video: {1}.", label, failure))
 
 
 def _through_tunnel(address: str, certificate: bytes, stack: ExitStack) -> tuple[Tunnel, str]:
@@ -81,7 +82,7 @@ def _explanation(error: av.FFmpegError, address: str) -> str:
     remedy = "Check the address and the password"
     if address.startswith(("rtsps", "https")) and error.errno == errno.EIO:  # any fault in TLS
         cause = "its certificate is not trusted, or it does not speak TLS"
-        remedy = "To trust the camera's own certificate, save it and pass --certificate"
+        remedy = "To trust the camera's own certificate, save it and pass it as {certificate}"
     if address.startswith("rtsps") and os.environ.get("http_proxy"):
         remedy += ". If the proxy in http_proxy cannot reach it, add its host to no_proxy"
-    return f"{cause}. {remedy}"
+    return Message("{0}. " + remedy, cause)

@@ -13,7 +13,6 @@ from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from selectors import EVENT_READ, DefaultSelector
-from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 from polarface.sources.frames import VideoError
 from polarface.sources.guard import open_file
@@ -49,21 +48,25 @@ class Tunnel:
     @contextmanager
     def listening(self) -> Iterator[str]:
         """Yield the host and port to connect to."""
-        relay = self._relay
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            server.settimeout(1)  # closing a socket does not wake a thread that waits on it
+            threading.Thread(target=self._accept, args=[server], daemon=True).start()
+            yield f"127.0.0.1:{server.getsockname()[1]}"
 
-        class Handler(BaseRequestHandler):
-            def handle(self) -> None:
-                relay(self.request)
-
-        with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-            server.daemon_threads = True
-            threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
-            try:
-                yield f"127.0.0.1:{server.server_address[1]}"
-            finally:
-                server.shutdown()
+    def _accept(self, server: socket.socket) -> None:
+        with suppress(OSError):  # it has been closed
+            while True:
+                with suppress(TimeoutError):
+                    client, _ = server.accept()
+                    threading.Thread(target=self._relay, args=[client], daemon=True).start()
 
     def _relay(self, client: socket.socket) -> None:
+        with client:
+            if camera := self._connect():
+                with camera, suppress(OSError):
+                    _copy_both_ways(client, camera)
+
+    def _connect(self) -> ssl.SSLSocket | None:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         context.set_ciphers("DEFAULT")  # Python's own list lacks RSA key exchange; FFmpeg has it
@@ -73,15 +76,15 @@ class Tunnel:
         except (OSError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or "it does not answer in TLS"
             self.failure = f"{cause}. Check the address and the port"
-            return
-        with camera, suppress(OSError):
-            if camera.getpeercert(binary_form=True) == self._certificate:
-                _copy_both_ways(client, camera)
-            else:
-                self.failure = (
-                    "it shows another certificate than the one given. If the camera has made a "
-                    "new one, save that"
-                )
+            return None
+        if camera.getpeercert(binary_form=True) == self._certificate:
+            return camera
+        camera.close()
+        self.failure = (
+            "it shows another certificate than the one given. If the camera has made a new one, "
+            "save that"
+        )
+        return None
 
 
 def _copy_both_ways(client: socket.socket, camera: ssl.SSLSocket) -> None:

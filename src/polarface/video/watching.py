@@ -4,15 +4,17 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from math import inf
 from threading import Event
+from time import monotonic
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from polarface.detection.finder import DetectionSettings, find_faces
 from polarface.detection.portraits import portrait
-from polarface.errors import PolarfaceError
+from polarface.errors import GalleryError, PolarfaceError
 from polarface.methods.appearance import check_matcher
 from polarface.search.identification import Identifier
 from polarface.sources.frames import Frame, Video
@@ -20,12 +22,13 @@ from polarface.sources.pixels import Pixels
 from polarface.sources.reading import Photo
 from polarface.video.motion import MotionDetector
 from polarface.video.tracking import Observation, Track, Tracker
-from polarface.workers.base import Progress
+from polarface.workers.base import Progress, Result
 from polarface.workers.threads import Threads, run_job
 
 INTERVAL = 0.2
 """Seconds between the frames that are searched for faces."""
 _MOST_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
+_GALLERY_PATIENCE = 30.0  # seconds, for a live source
 
 Box: TypeAlias = tuple[int, int, int, int]
 FrameHandler: TypeAlias = Callable[[float, Pixels, list[tuple[Box, str | None]]], object]
@@ -87,6 +90,7 @@ class Watcher:
     ) -> Generator[Visit, None, None]:
         """Yield each visit when it ends. Whatever stops the video, the open ones come first."""
         steps = self._steps(progress(video.frames, video.count), INTERVAL * video.is_timed)
+        patience = _GALLERY_PATIENCE * video.live
         with closing(video.frames), Threads[_Step](workers, _MOST_THREADS) as threads:
             try:
                 if video.live:
@@ -94,7 +98,7 @@ class Watcher:
                 else:
                     searched = threads.map(self._find, steps)
                 for step in searched:
-                    yield from map(self._visit, self._track(step))
+                    yield from map(self._visit, self._track(step, patience))
                     if video.live and self.stop and self.stop.is_set():
                         break
             except (KeyboardInterrupt, PolarfaceError, OSError) as error:
@@ -136,14 +140,15 @@ class Watcher:
             observations=tuple(Observation.of(face, self._matcher) for face in faces)
         )
 
-    def _track(self, step: _Step) -> list[Track]:
+    def _track(self, step: _Step, patience: float) -> list[Track]:
         """Take in a searched frame, and return the tracks that ended before it."""
-        self._tracker.follow_gallery()
+        self._retrying(self._tracker.follow_gallery, patience)
         ended = self._tracker.end(step.frame.time)
         if step.photo is None:
             return ended
         try:
-            shown = run_job(self._tracker.update, step.frame, step.observations, step.photo)
+            update = partial(self._tracker.update, step.frame, step.observations, step.photo)
+            shown = self._retrying(partial(run_job, update), patience)
             for track in shown:
                 self._announce(track)
             if self.on_frame:
@@ -152,6 +157,16 @@ class Watcher:
             self._tracker.tracks += ended  # so that they are written with the open ones
             raise
         return ended
+
+    def _retrying(self, work: Callable[[], Result], patience: float) -> Result:
+        """Try for `patience` seconds, since a gallery is unreadable while it is being replaced."""
+        deadline, stop = monotonic() + patience, self.stop or Event()
+        while True:
+            try:
+                return work()
+            except GalleryError:
+                if monotonic() >= deadline or stop.wait(INTERVAL):
+                    raise
 
     def _announce(self, track: Track) -> None:
         name = track.decision.name
