@@ -104,4 +104,5 @@ def test_a_removal_says_so_if_a_reader_keeps_it_in_the_file(store, tool, monkeyp
 
 def test_a_gallery_whose_log_is_longer_than_it_is_not_called_damaged(store, tool):
     tool.execute("INSERT INTO search_index VALUES (1, 0, zeroblob(100000))")
+    store.close()
     assert names_in(store) == ["Removed Before", "Stays Here"]

@@ -52,7 +52,7 @@ def register(commands: options.Commands) -> None:
         "--annotate",
         metavar="FILE",
         help="write the video with boxes and names: .mp4, .mov, .mkv, .webm or .gif; if FILE "
-        "exists, a live source gets a numbered name, and a video file is refused",
+        "exists, that is an error, except that a live source gets a numbered name",
     )
     parser.add_argument("--overwrite", action="store_true", help="let --annotate replace FILE")
     parser.add_argument(
