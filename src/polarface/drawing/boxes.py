@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,13 +32,17 @@ def annotated(pixels: Pixels, marks: Iterable[Mark]) -> Image.Image:
         size = round(np.clip(width / 5, max(11, max(image.size) / 100), 11 + max(image.size) / 40))
         draw.rectangle((x, y, x + width, y + height), outline=colour, width=max(size // 8, 2))
         text = one_line(name or "unknown" if number is None else f"{number} {name or '?'}")
-        wide, high = font(size).getlength(text) + size / 2, 1.3 * size
+        runs = _lettering(text, size)
+        wide, high = sum(font.getlength(part) for part, font in runs) + size / 2, 1.3 * size
         left = max(min(x, image.width - wide), 0)
         places = [(left, top, left + wide, top + high) for top in (y - high, y + height, y)]
         label = next((each for each in places if _is_free(each, labels, image.height)), places[-1])
         labels.append(label)
         draw.rectangle(label, fill=colour)
-        draw.text((left + size / 4, label[1] + size / 16), text, "black", font(size))
+        pen = left + size / 4
+        for part, font in runs:
+            draw.text((pen, label[1] + size), part, "black", font, anchor="ls")
+            pen += font.getlength(part)
     return image
 
 
@@ -54,9 +57,8 @@ def one_line(name: str) -> str:
     return line if len(line) <= _LONGEST_NAME else f"{line[: _LONGEST_NAME - 1]}…"
 
 
-@lru_cache(maxsize=32)
-def font(size: int) -> ImageFont.FreeTypeFont:
-    """Return Matplotlib's font. Pillow's own has no accents, Greek or Cyrillic."""
-    import matplotlib
+@lru_cache(maxsize=256)
+def _lettering(text: str, size: int) -> list[tuple[str, ImageFont.FreeTypeFont]]:
+    from polarface.drawing.fonts import runs  # Matplotlib is slow to import
 
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), size)
+    return [(run.text, ImageFont.truetype(run.font, size)) for run in runs(text)]

@@ -1,7 +1,6 @@
 """An explanation as one picture."""
 
 import threading
-import warnings
 from io import BytesIO
 from textwrap import fill
 
@@ -11,11 +10,13 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.patches import Circle, Polygon
+from matplotlib.text import Text
 
 from polarface.arrays import Floats
 from polarface.detection.face import Face
 from polarface.drawing.display import brightened
 from polarface.drawing.evidence import Comparison, Evidence
+from polarface.drawing.fonts import family_of, runs
 from polarface.drawing.saving import PNG_TEXT
 from polarface.imaging.aligned import FRAME
 from polarface.imaging.polar import from_polar, to_polar
@@ -32,8 +33,7 @@ _drawing = threading.Lock()  # Matplotlib is not thread-safe
 def draw_sheet(explanation: Evidence) -> bytes:
     """Return the picture as a PNG. Any thread may call this."""
     png = BytesIO()
-    with _drawing, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a box is drawn in its place
+    with _drawing:
         _figure(explanation).savefig(png, format="png", dpi=100, metadata=PNG_TEXT)
     return png.getvalue()
 
@@ -42,7 +42,7 @@ def _figure(explanation: Evidence) -> Figure:
     face, comparisons = explanation.face, explanation.comparisons
     rows = 2 if comparisons else 1
     figure = Figure(figsize=(14 if face else 7, 0.4 + 4.2 * rows), layout="constrained")
-    figure.suptitle(_headline(explanation), fontsize="x-large", parse_math=False)
+    _letter(figure.suptitle(_headline(explanation), fontsize="x-large"))
     parts = figure.subfigures(rows, squeeze=False)[:, 0]
     if face is None:
         advice = str(explanation.result.message).removeprefix(f"{explanation.result.path}: ")
@@ -149,8 +149,17 @@ def _draw_blocks(axes: Axes, view: Floats, blocks: Floats, scale: Normalize) -> 
 
 def _show(axes: Axes, picture: Floats, title: str) -> None:
     axes.imshow(brightened(picture), cmap="gray", vmin=0, vmax=1)
-    axes.set_title(title, parse_math=False)  # or a name between dollar signs would be a formula
+    _letter(axes.set_title(title))
     axes.set_axis_off()
+
+
+def _letter(label: Text) -> None:
+    """Make a label that may hold a name show it as written, in any script."""
+    lines = [runs(line) for line in label.get_text().split("\n")]
+    families = dict.fromkeys(family_of(run.font) for line in lines for run in line)
+    label.set_text("\n".join("".join(run.text for run in line) for line in lines))
+    label.set_fontfamily(list(families))
+    label.set_parse_math(False)  # or a name between dollar signs would be a formula
 
 
 def _short(name: str) -> str:
