@@ -174,6 +174,15 @@ def test_heic_is_read_with_its_extra_and_names_the_extra_without(tmp_path):
     )
 
 
+def test_only_a_heic_file_is_told_of_the_extra():
+    said = run_python(
+        "import sys, polarface; sys.modules['pillow_heif'] = None; polarface.read_grey(b'notes')"
+    )
+
+    assert "not a picture in a known format" in said
+    assert "pip install" not in said
+
+
 def test_every_valid_png_reads(shared):
     paths = list((shared / "data/formats/pngsuite").glob("*.png"))
 

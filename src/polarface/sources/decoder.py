@@ -19,7 +19,8 @@ MAX_PIXELS = 256_000_000
 # Listed, because Pillow would otherwise hand a PostScript file to Ghostscript to run.
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000")
 
-# Only for the error message: how the common video files begin.
+# Only for the error messages: how HEIC and the common video files begin.
+_HEIC = re.compile(rb"....ftyp(hei|hev|mif|msf)", re.DOTALL)
 _VIDEO = re.compile(
     rb"....(ftyp(?!hei|hev|mif|msf|avi|crx)|moov|mdat|wide)"  # MP4 and MOV, but not HEIC or AVIF
     rb"|\x1aE\xdf\xa3|RIFF....AVI |FLV\x01|0&\xb2u"  # MKV and WebM, AVI, FLV, WMV
@@ -43,18 +44,31 @@ def open_image(file: BinaryIO) -> Iterator[Image.Image]:
     if not (start := file.read(1024)):
         raise ValueError("the file is empty. Copy it again from its source")
     may_be_heic = start[4:8] == b"ftyp"  # only such a file waits for that decoder's import
-    formats = (*_FORMATS, "HEIF") if may_be_heic and _reads_heic() else _FORMATS
+    formats = (*_FORMATS, "HEIF") if may_be_heic and reads_heic() else _FORMATS
     with _raised_pixel_limit:
         try:
             image = Image.open(file, formats=formats)
         except UnidentifiedImageError:
-            if _VIDEO.match(start):
+            if is_video(start):
                 raise ValueError("it is a video, not a photo. Give it to `watch`") from None
+            if is_heic(start) and not reads_heic():
+                raise ValueError(
+                    "it is HEIC. Save it as JPEG, or run: pip install 'polarface[heic]'"
+                ) from None
             raise
         with image:
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image
+
+
+def is_video(start: bytes) -> bool:
+    """Say whether a file that is no picture begins as a video does."""
+    return bool(_VIDEO.match(start))
+
+
+def is_heic(start: bytes) -> bool:
+    return bool(_HEIC.match(start))
 
 
 def is_picture(path: str) -> bool:
@@ -80,8 +94,7 @@ def _cause(error: Exception) -> str:
     if isinstance(error, Image.DecompressionBombError):
         return f"it is above the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down"
     if isinstance(error, UnidentifiedImageError):
-        remedy = "" if _reads_heic() else ", or for HEIC run: pip install 'polarface[heic]'"
-        return f"it is not a picture in a known format. Save it as JPEG or PNG{remedy}"
+        return "it is not a picture in a known format. Save it as JPEG or PNG"
     if isinstance(error, FileNotFoundError) and error.filename and has_placeholder(error.filename):
         return "only a cloud placeholder is here. Download the photo"
     if isinstance(error, OSError) and error.strerror:
@@ -90,7 +103,7 @@ def _cause(error: Exception) -> str:
 
 
 @cache
-def _reads_heic() -> bool:
+def reads_heic() -> bool:
     try:
         from pillow_heif import register_heif_opener
     except ImportError:
