@@ -1,9 +1,11 @@
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
 from functools import cache
 from io import BytesIO
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -88,6 +90,22 @@ def server(_shared_server):
     """The shared server, with an empty gallery. Its tests are in the xdist group "service"."""
     _shared_server.api.delete("/recognition/subjects").raise_for_status()
     return _shared_server
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """A self-signed certificate for 127.0.0.1: its file, and the options that serve with it."""
+    if not shutil.which("openssl"):
+        pytest.skip("openssl is needed to make a certificate")
+    file, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=faces.example"
+    names = "subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [*making.split(), "-addext", names, "-out", file, "-keyout", key],
+        check=True,
+        capture_output=True,
+    )
+    return SimpleNamespace(file=file, options=("--tls-cert", file, "--tls-key", key))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,3 @@
-import shutil
 import signal
 import socket
 import ssl
@@ -119,21 +118,11 @@ def test_a_server_takes_up_the_models_when_the_hub_is_back(
     assert "now in use" in server.said
 
 
-def test_tls_a_proxys_name_and_a_stop_that_finishes_its_requests(serve, gallery, tmp_path):
-    if not shutil.which("openssl"):
-        pytest.skip("openssl is needed to make a certificate")
-    certificate, key = tmp_path / "cert.pem", tmp_path / "key.pem"
-    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=faces.example"
-    names = "subjectAltName=IP:127.0.0.1"
-    subprocess.run(
-        [*making.split(), "-addext", names, "-out", certificate, "-keyout", key],
-        check=True,
-        capture_output=True,
-    )
-    options = "--tls-cert", certificate, "--tls-key", key, "--allow-host", "faces.example"
+def test_tls_a_proxys_name_and_a_stop_that_finishes_its_requests(serve, gallery, certificate):
+    options = *certificate.options, "--allow-host", "faces.example"
     server = serve(gallery, *options, "--method", "elastic")
     assert server.url.startswith("https://")
-    trusting = ssl.create_default_context(cafile=certificate)
+    trusting = ssl.create_default_context(cafile=certificate.file)
 
     plain = socket.create_connection(("127.0.0.1", server.port), timeout=60)
     with trusting.wrap_socket(plain, server_hostname="127.0.0.1") as connection:

@@ -17,7 +17,7 @@ from polarface.service.failures import Code, Failure, RequestError, report_failu
 from polarface.service.guard import KEY_HEADER, SESSION_PATH, Guard
 from polarface.service.keys import Access
 from polarface.service.origins import OriginCheck
-from polarface.service.page import faces, people, sorting
+from polarface.service.page import edits, faces, people, sorting
 
 _PAGE_FILES = {file.name: file for file in (Path(__file__).parent / "page" / "static").iterdir()}
 # Not `mimetypes`: on Windows it may call a script plain text, which browsers refuse to run.
@@ -83,7 +83,7 @@ def create_app(
     key = [Security(APIKeyHeader(name=KEY_HEADER, auto_error=False))]  # the guard checks it
     for module in comparisons, subjects, examples:
         app.include_router(module.router, prefix=PREFIX, dependencies=key)
-    for module in faces, people, sorting:
+    for module in faces, people, edits, sorting:
         app.include_router(module.router, prefix="/api/page", dependencies=key, tags=["Page"])
     app.include_router(_router)
     app.add_middleware(Guard, access=access)

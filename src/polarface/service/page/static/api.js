@@ -2,51 +2,70 @@
 
 const SESSION = "polarface-session";
 const KEY_FAILURES = [10, 20];
-const RETRIES = 5;
-export const NAME_TAKEN = 43;
+const RETRIES = 5; // while the server says that it is busy
+const SECONDS = { get: 10, post: 60, upload: 180 };
+export const [NO_SUCH_PERSON, NAME_TAKEN] = [42, 43];
 
 export const isSignedIn = () => localStorage.getItem(SESSION) !== null;
+export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
 export async function signIn(credential) {
-  const { session } = await request("session", { method: "POST", credential });
+  const { session } = await request("api/page/session", { method: "POST", credential });
   localStorage.setItem(SESSION, session);
 }
 
+/** End the session on the server too, if it can be reached. */
 export function signOut() {
+  request("api/page/session", { method: "DELETE", keepalive: true }).catch(() => {});
+  forgetSession();
+}
+
+function forgetSession() {
   localStorage.removeItem(SESSION);
+  history.replaceState(null, "", location.pathname); // the address may hold a name
+  document.body.replaceChildren(); // a reload waits for the server, and the faces must go now
   location.reload();
 }
 
-export const get = (route, query) => request(route, { query });
+// Another tab has signed out.
+addEventListener("storage", ({ key, newValue }) => {
+  if ([SESSION, null].includes(key) && newValue === null) forgetSession();
+});
 
-export function post(route, values) {
+export const health = () => request("health", {});
+export const get = (route, query, signal) => request(`api/page/${route}`, { query, signal });
+
+export function post(route, values, signal) {
   const body = new Blob([JSON.stringify(values)], { type: "application/json" });
-  return request(route, { method: "POST", body });
+  return request(`api/page/${route}`, { method: "POST", body, signal, seconds: SECONDS.post });
 }
 
-export function upload(route, photo, query) {
+export function upload(route, photo, query, signal) {
   const body = new FormData();
   body.append("file", photo, photo.name);
-  return request(route, { method: "POST", body, query });
+  const options = { method: "POST", body, query, signal, seconds: SECONDS.upload };
+  return request(`api/page/${route}`, options);
 }
 
-async function request(route, options, retries = RETRIES) {
-  const { query, credential, ...rest } = options;
-  const headers = { "x-api-key": credential ?? localStorage.getItem(SESSION) };
-  let response;
+async function request(path, options, retries = RETRIES) {
+  const { query, credential, signal, seconds = SECONDS.get, ...rest } = options;
+  let response, answer;
   try {
-    response = await fetch(`api/page/${route}?${new URLSearchParams(query)}`, { headers, ...rest });
+    response = await fetch(`${path}?${new URLSearchParams(query)}`, {
+      headers: { "x-api-key": credential ?? localStorage.getItem(SESSION) },
+      signal: AbortSignal.any([AbortSignal.timeout(1000 * seconds), signal].filter(Boolean)),
+      ...rest,
+    });
+    answer = await (response.ok ? response.json() : response.json().catch(() => ({})));
   } catch {
-    throw new Error("The server does not answer. Check that it is running, and try again.");
+    throw new Error("The server does not answer. Check that it is running.");
   }
-  if (response.ok) return response.json();
+  if (response.ok) return answer;
   if (response.status === 503 && retries) {
-    await new Promise((resume) => setTimeout(resume, 1000));
-    return request(route, options, retries - 1);
+    await sleep(1000);
+    return request(path, options, retries - 1);
   }
-  const { code, message } = await response.json().catch(() => ({
-    message: `The server failed (${response.status}). Its log says why.`,
-  }));
-  if (KEY_FAILURES.includes(code) && !credential) signOut();
+  const { code, message = `The server failed (${response.status}). Its log says why.` } = answer;
+  if (KEY_FAILURES.includes(code) && !credential) forgetSession();
   throw Object.assign(new Error(message), { code });
 }

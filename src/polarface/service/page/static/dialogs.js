@@ -1,91 +1,53 @@
-// Modal dialogs, and the field in which a person's name is typed.
+// Modal dialogs.
 
-import { get } from "./api.js";
-import { button, fill, h, icon, reporting } from "./dom.js";
+import { attempts, button, focusNear, h, icon } from "./dom.js";
+import { toast } from "./notices.js";
 
 /** Show a dialog. It leaves the document when it closes, and `closed` then resolves. */
 export function openDialog(title, ...content) {
   const close = button("quiet.round", icon("close"), () => dialog.close(), {
     "aria-label": "Close",
   });
-  const dialog = h("dialog", { "aria-label": title }, h("h2", {}, title), content.flat(), close);
+  const heading = h("h2", { tabIndex: -1 }, title);
+  const dialog = h("dialog", { "aria-label": title }, h("div.title", {}, heading, close), content);
   dialog.closed = new Promise((resolve) => dialog.addEventListener("close", resolve));
-  dialog.closed.then(() => dialog.remove());
+  dialog.closed.then(() => {
+    dialog.remove();
+    if (document.activeElement === document.body) focusNear(document.querySelector("h1"));
+  });
+  // The second half of a double tap lands on whatever has just appeared, which nobody chose.
+  dialog.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), true);
   document.body.append(dialog);
   dialog.showModal();
+  // On a touch screen, the keyboard would cover the suggestions.
+  const field =
+    !matchMedia("(pointer: coarse)").matches && dialog.querySelector("input[type=text]");
+  focusNear(field || heading);
   return dialog;
 }
 
-/** A form that runs `submit` once at a time, and shows its failure in place. */
-export function form(submit, ...content) {
-  const failure = h("p.notice.bad", { role: "alert" });
-  let busy = false;
-  async function onsubmit(event) {
-    event.preventDefault();
-    if (busy) return;
-    busy = true;
-    fill(failure);
-    try {
-      await submit();
-    } catch (error) {
-      fill(failure, error.message);
-    }
-    busy = false;
-  }
-  return h("form", { onsubmit }, content.flat(), failure);
-}
-
-/** Ask before `act` runs. Resolves to what it returned, or to undefined if it was called off. */
-export async function ask({ title, text, field, verb, danger = false }, act) {
+/**
+ * Open a dialog whose content is `make(settle)`. `settle(action)` runs an action, then closes it.
+ * Resolves to what the action returned, or to undefined if the dialog was closed without one.
+ */
+export async function ask(title, make) {
   let acting;
-  async function submit() {
-    await (acting = act());
+  async function settle(action) {
+    acting = Promise.resolve(action());
+    acting.catch((error) => dialog.open || toast(error.message)); // an open one shows it itself
+    await acting;
     dialog.close();
   }
-  const cancel = button("", "Cancel", () => dialog.close());
-  const go = h(danger ? "button.danger.primary" : "button.primary", {}, verb);
-  const buttons = h("div.actions.end", {}, cancel, go);
-  const dialog = openDialog(title, form(submit, text && h("p", {}, text), field?.element, buttons));
+  const dialog = openDialog(title, make(settle));
   await dialog.closed;
-  return acting?.catch(() => undefined); // the form has shown the failure
+  return acting?.catch(() => undefined);
 }
 
-let fields = 0;
-
-/** A required name, with suggestions from the gallery. */
-export function nameField(label, value = "") {
-  const suggestions = h("datalist", { id: `names-${++fields}` });
-  const suggest = reporting(async () => {
-    const search = input.value;
-    const { names } = await get("names", { search });
-    if (search === input.value)
-      fill(
-        suggestions,
-        names.map((name) => h("option", { value: name })),
-      );
-  });
-  const input = h("input", {
-    value,
-    list: suggestions.id,
-    required: true,
-    pattern: ".*\\S.*",
-    autocomplete: "off",
-    oninput: debounced(suggest),
-  });
-  const initial = input.value; // without any line breaks of `value`
-  return {
-    element: h("label.field", {}, h("span", {}, label), input, suggestions),
-    isValid: () => input.reportValidity(),
-    get name() {
-      return input.value === initial ? value : input.value.trim();
-    },
-  };
-}
-
-export function debounced(action) {
-  let timer;
-  return () => {
-    clearTimeout(timer);
-    timer = setTimeout(action, 150);
-  };
+/** Cancel, and a button that does `action`. */
+export function confirmButtons(kind, verb, action) {
+  const state = h("div");
+  const attempt = attempts(state);
+  const cancel = button("", "Cancel", () => cancel.closest("dialog").close());
+  const go = button(kind, verb, () => attempt(action));
+  return [state, h("div.actions.end", {}, cancel, go)];
 }

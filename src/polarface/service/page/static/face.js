@@ -1,72 +1,79 @@
-// The dialog about one face: why it has its name or has none, and a field to name it.
+// The dialog about one face: who it is, why, and the way to name it.
 
-import { get, upload } from "./api.js";
-import { form, nameField, openDialog } from "./dialogs.js";
-import { fill, h, progress, thumbnail, toast } from "./dom.js";
-import { enrol } from "./enrolment.js";
+import { nameFaces } from "./adding.js";
+import { post, upload } from "./api.js";
+import { nameOf } from "./boxes.js";
+import { openDialog } from "./dialogs.js";
+import { fill, h, thumbnail } from "./dom.js";
+import { live } from "./live.js";
 
-/** Resolves, when the dialog closes, to whether the gallery may have changed. */
-export async function showFace(photo, face) {
-  const field = nameField(face.name ? "Add this photo to" : "Who is this?", face.name ?? "");
-  const report = h("div");
-  let submitted = false;
+const SQUARES =
+  " Beside each is this face in squares: the yellower a square, the better that part agrees.";
 
-  async function submit() {
-    submitted = true;
-    const accepted = await enrol(field.name, [{ photo, number: face.number }], report);
-    if (!accepted.length) return;
-    toast(report.textContent);
-    dialog.close();
+export function showFace(photo, face) {
+  const [verdict, reasons, sheet] = [h("div"), h("div.stack"), comparison(photo, face)];
+  const why = h("details.why", {}, h("summary", {}, "Why?"), h("div.stack", {}, reasons, sheet));
+
+  function show(answer) {
+    fill(verdict, h("h3", {}, nameOf(answer)), h("p", {}, reason(answer)));
+    why.hidden = !answer.candidates.length;
+    if (!why.hidden) fill(reasons, scores(answer));
   }
 
-  const verdict = h("div.verdict", {}, thumbnail(face.thumbnail), h("p", {}, reason(face)));
-  const naming = form(submit, h("div.inline", {}, field.element, h("button.primary", {}, "Add")));
-  const evidence = face.candidates.length ? [scores(face), comparison(photo, face)] : [];
-  const dialog = openDialog(face.name ?? "Unknown face", verdict, evidence, naming, report);
-  // A second Enter must not add a recognised face by accident.
-  dialog.querySelector(face.name ? "summary" : "input").focus();
-  await dialog.closed;
-  return submitted;
+  const top = h("div.verdict", {}, thumbnail(face.thumbnail, "This face"), verdict);
+  const load = (signal) => post("why", { face: face.sealed }, signal);
+  const content = live(h("div.stack", {}, top, why), load, show);
+  if (face.sure) return nameFaces([face], { title: "This face", content });
+  const note = h("p.notice", {}, "This face is too unclear to add to anyone.");
+  return openDialog("This face", content, note);
 }
-
-const rounded = (score) => score.toFixed(2);
 
 function reason({ name, candidates: [first, second], threshold }) {
   if (!first) return "The gallery has no face to compare this one with.";
-  const [score, needed] = [rounded(first.score), `the ${rounded(threshold)} that a name needs`];
-  if (name) return `This face scores ${score} against ${name}, above ${needed}.`;
-  if (first.score <= threshold)
-    return `The most alike is ${first.name}, at ${score}: below ${needed}.`;
-  return `This face matches both ${first.name} and ${second.name}, and neither clearly leads.`;
+  if (name) return `This face is close enough to the photos of ${name}.`;
+  if (first.score <= threshold) return "Nobody in the gallery is close enough to this face.";
+  return `This face is close to both ${first.name} and ${second.name}, and neither clearly leads.`;
 }
 
-/** A picture and a bar for each candidate, with a mark at the threshold. */
+/** A bar for each candidate. The threshold is at the middle of every bar. */
 function scores({ name: named, candidates, threshold }) {
-  const values = [0, threshold, ...candidates.map(({ score }) => score)];
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  const share = (value) => `${2 + (93 * (value - low)) / (high - low || 1)}%`;
-  const rows = candidates.map(({ name, score }) => {
-    const [picture, bar] = [thumbnail(null), h(name === named ? "span.score.known" : "span.score")];
-    bar.style.setProperty("--score", share(score));
-    bar.style.setProperty("--threshold", share(threshold));
-    const showCover = (cover) => picture.replaceWith(thumbnail(cover.thumbnail));
-    get("cover", { name }).then(showCover, () => {}); // the placeholder will do
-    return h("li", {}, picture, h("span", {}, name), h("span", {}, rounded(score)), bar);
+  const isDistinct = (digits) =>
+    candidates.every(({ score }) => score.toFixed(digits) !== threshold.toFixed(digits));
+  const digits = [2, 3, 4, 5].find(isDistinct) ?? 6;
+  const rows = candidates.map(({ name, score, share, thumbnail: picture }) => {
+    const bar = h(name === named ? "span.score.known" : "span.score");
+    bar.style.setProperty("--score", `${100 * share}%`);
+    const value = h("span", {}, score.toFixed(digits));
+    return h("li", {}, thumbnail(picture), h("span", {}, name), value, bar);
   });
-  return h("ul.scores", { "aria-label": "The most alike people" }, rows);
+  return [
+    h("p.muted.fine", {}, "The longer the bar, the more alike. A name needs to pass the line."),
+    h(
+      "div.scores",
+      {},
+      h("ul", { "aria-label": "The most alike people" }, rows),
+      h("p.threshold", {}, `Needed for a name: ${threshold.toFixed(digits)}`),
+    ),
+  ];
 }
 
-/** The picture that `polarface explain` draws, fetched when it is first unfolded. */
+/** The picture that `polarface explain` draws. It is slow, so it loads only while unfolded. */
 function comparison(photo, face) {
-  const sheet = h("div.sheet", { tabIndex: 0 }, progress("Drawing the comparison"));
-  const alt = "The face beside the most alike enrolled ones, with the parts that agree";
-  const details = h("details.comparison", {}, h("summary", {}, "What was compared"), sheet);
-  details.addEventListener("toggle", load, { once: true });
-  async function load() {
-    const { picture, message } = await upload("explain", photo, { face: face.number }).catch(
-      (error) => error,
-    );
-    fill(sheet, picture ? h("img", { src: picture, alt }) : h("p.notice.bad", {}, message));
+  const [figure, place] = [h("figure"), h("div")];
+  const load = (signal) => upload("explain", photo, { face: face.number }, signal);
+
+  function show({ picture, names, has_squares: hasSquares }) {
+    const people = new Intl.ListFormat("en").format(names);
+    const caption =
+      "Top row: the face is found in your photo, turned upright, and its light is evened out. " +
+      `Bottom row: the closest photos of ${people}.` +
+      (hasSquares ? SQUARES : "");
+    const image = h("img", { src: picture, alt: `This face beside the photos of ${people}` });
+    const sheet = h("div.sheet", { tabIndex: 0, role: "group", "aria-label": "Picture" }, image);
+    fill(figure, h("figcaption.fine", {}, caption), sheet);
   }
-  return details;
+
+  const view = live(figure, load, show, "Drawing the comparison");
+  const ontoggle = ({ target }) => fill(place, target.open && view);
+  return h("details.comparison", { ontoggle }, h("summary", {}, "What was compared"), place);
 }

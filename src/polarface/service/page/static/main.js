@@ -1,7 +1,8 @@
 // Shows the screen that the address names: #/recognise, #/people, #/person?name=… or #/sort.
 
 import { isSignedIn, signIn, signOut } from "./api.js";
-import { fill, reporting } from "./dom.js";
+import { fill, focusNear, progress } from "./dom.js";
+import { check, gallery, keepChecking } from "./gallery.js";
 import { peopleScreen } from "./people.js";
 import { personScreen } from "./person.js";
 import { recogniseScreen } from "./recognise.js";
@@ -11,14 +12,16 @@ import { sortScreen } from "./sort.js";
 const LINK = "#sign-in=";
 const [main, nav, exit] = ["main", "nav", "#sign-out"].map((each) => document.querySelector(each));
 
-// A screen is {element, enter?(query), leave?()}. Each is made once, so it keeps its work.
+// A screen is {element, tab?, start?, enter?(query), leave?()}: `tab` is the link that stands for
+// it, and `start` gets the focus. Each is made once, so it keeps its work.
 const screens = new Map([
   ["#/recognise", recogniseScreen()],
   ["#/people", peopleScreen()],
   ["#/person", personScreen()],
   ["#/sort", sortScreen()],
 ]);
-let current;
+const places = new WeakMap(); // by screen: its query, scroll position and focus when it was left
+let current, currentQuery;
 
 /** Sign in by the link that the server printed. Returns why that failed, if it did. */
 async function followLink() {
@@ -31,22 +34,39 @@ async function followLink() {
   }
 }
 
-const show = reporting(async () => {
+async function show() {
   const failure = location.hash.startsWith(LINK) ? await followLink() : null;
-  const [path, query] = location.hash.split("?");
+  if (isSignedIn() && !gallery.revision && !gallery.failure) {
+    fill(main, progress("Loading"));
+    await check();
+    keepChecking();
+  }
+  const [path, query = ""] = location.hash.split("?");
   const name = screens.has(path) ? path : "#/recognise";
-  current?.leave?.();
-  current = isSignedIn() ? screens.get(name) : signInScreen(show, failure);
+  const screen = isSignedIn() ? screens.get(name) : signInScreen(show, failure);
   nav.hidden = exit.hidden = !isSignedIn();
   for (const link of nav.children) {
-    link.ariaCurrent = link.hash === (name === "#/person" ? "#/people" : name) ? "page" : null;
+    link.ariaCurrent = link.hash === (screen.tab ?? name) ? "page" : null;
   }
-  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
-  fill(main, current.element);
-  await current.enter?.(new URLSearchParams(query));
-  if (document.activeElement === document.body) main.querySelector("h1")?.focus();
-});
+  for (const dialog of document.querySelectorAll("dialog:not(.lasting)")) dialog.close();
+  screen.enter?.(new URLSearchParams(query));
+  if (screen !== current) switchTo(screen, query);
+  [current, currentQuery] = [screen, query];
+}
 
+function switchTo(screen, query) {
+  if (current) {
+    const focused = main.contains(document.activeElement) ? document.activeElement : null;
+    places.set(current, { query: currentQuery, top: scrollY, focused });
+    current.leave?.();
+  }
+  fill(main, screen.element);
+  const { top = 0, focused } = places.get(screen)?.query === query ? places.get(screen) : {};
+  focusNear(focused?.isConnected ? focused : (screen.start ?? main.querySelector("h1")));
+  scrollTo({ top });
+}
+
+history.scrollRestoration = "manual";
 exit.onclick = signOut;
 addEventListener("hashchange", show);
 // A photo that is dropped beside its target must not replace the page.

@@ -1,25 +1,53 @@
-// A grid that loads a page at a time, so that its cost does not depend on the gallery's size.
+// A live grid that loads a page at a time, so that its cost does not depend on the gallery's size.
 
-import { button, fill, h, reporting } from "./dom.js";
+import { button, failure, fill, fillList, h } from "./dom.js";
+import { live } from "./live.js";
 
-/** `load(offset)` resolves to {cards, found}. More load as the end comes into view. */
-export function pagedGrid(load) {
-  const grid = h("ul.grid");
-  const more = button("", "Show more", () => loadFrom(grid.children.length), { hidden: true });
-  let latest;
+/**
+ * `loadPage(offset, signal)` resolves to {items, found}, and `card(item)` draws one item.
+ * `describe(page)` returns what stands above the grid. More load as the end comes into view.
+ * A reload keeps as many items as are shown, and `restart` goes back to one page.
+ */
+export function pagedGrid({ loadPage, card, describe }) {
+  const [top, grid, end] = [h("div.stack"), h("ul.grid"), h("div.actions.centred")];
+  const more = button("", "Show more", extend);
+  let items = [];
 
-  async function loadFrom(offset) {
-    more.hidden = true;
-    const request = (latest = load(offset));
-    const { cards, found } = await request;
-    if (request !== latest) return;
-    if (offset === 0) fill(grid);
-    grid.append(...cards.map((card) => h("li", {}, card)));
-    more.hidden = grid.children.length >= found;
+  async function load(signal) {
+    const loaded = [];
+    for (;;) {
+      const page = await loadPage(loaded.length, signal);
+      loaded.push(...page.items);
+      const isEnough = loaded.length >= Math.min(items.length, page.found);
+      if (isEnough || !page.items.length) return { ...page, items: loaded };
+    }
   }
 
-  const whenSeen = ([entry]) => entry.isIntersecting && !more.hidden && more.click();
+  function show(page) {
+    ({ items } = page);
+    fill(top, describe(page));
+    fillList(grid, items, card);
+    fill(end, items.length < page.found && more);
+  }
+
+  async function extend() {
+    const [{ signal }, earlier] = [view, items];
+    try {
+      const page = await loadPage(earlier.length, signal);
+      if (items === earlier) show({ ...page, items: [...earlier, ...page.items] });
+    } catch (error) {
+      if (!signal.aborted) fill(end, failure(error.message, "Try again", extend));
+    }
+  }
+
+  const whenSeen = (entries) => entries.at(-1).isIntersecting && extend();
   new IntersectionObserver(whenSeen, { rootMargin: "200px" }).observe(more);
-  const element = h("div.stack", {}, grid, h("div.actions.centred", {}, more));
-  return { element, reload: reporting(() => loadFrom(0)), clear: () => fill(grid) };
+  const view = live(h("div.stack", {}, top, grid, end), load, show);
+
+  function restart() {
+    items = [];
+    view.reload();
+  }
+
+  return Object.assign(view, { restart });
 }

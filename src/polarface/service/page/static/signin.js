@@ -1,8 +1,7 @@
 // The screen that asks for the API key.
 
 import { signIn } from "./api.js";
-import { form } from "./dialogs.js";
-import { h } from "./dom.js";
+import { attempts, h } from "./dom.js";
 
 export function signInScreen(whenSignedIn, failure) {
   const key = h("input", { type: "password", required: true, autocomplete: "current-password" });
@@ -12,16 +11,23 @@ export function signInScreen(whenSignedIn, failure) {
     await signIn(credential);
     whenSignedIn();
   }
+  const state = h("div", {}, failure && h("p.notice.bad", { role: "alert" }, failure));
+  const attempt = attempts(state);
+  function onsubmit(event) {
+    event.preventDefault();
+    attempt(submit);
+  }
   const element = h(
     "section.card.sign-in.stack",
     {},
     h("h1", {}, "Sign in"),
     h("p.muted", {}, "Open the link that the server printed when it started, or enter its key."),
-    failure && h("p.notice.bad", { role: "alert" }, failure),
-    form(
-      submit,
+    h(
+      "form",
+      { onsubmit },
       h("label.field", {}, h("span", {}, "API key"), key),
       h("button.primary", {}, "Sign in"),
+      state,
     ),
     h(
       "p.muted.fine",
@@ -29,5 +35,5 @@ export function signInScreen(whenSignedIn, failure) {
       "The key is in the .key file beside the gallery, or in POLARFACE_API_KEY.",
     ),
   );
-  return { element, enter: () => key.focus() };
+  return { element, start: key };
 }

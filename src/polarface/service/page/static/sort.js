@@ -1,13 +1,14 @@
 // The Sort screen: a batch of photos, their faces in groups, and a name for each group.
 
-import { post, upload } from "./api.js";
-import { form, nameField } from "./dialogs.js";
+import { nameFaces } from "./adding.js";
+import { get, post, upload } from "./api.js";
 import { button, counted, fill, h, heading, progress, thumbnail } from "./dom.js";
-import { enrol } from "./enrolment.js";
-import { acceptDrops, chooser, dropZone } from "./inputs.js";
+import { acceptDrops, chooser, dropZone } from "./files.js";
+import { live } from "./live.js";
 
 const MOST_FACES = 2000; // the server groups no more
 const UPLOADS_AT_ONCE = 2;
+const FACES_SHOWN = 4;
 
 export function sortScreen() {
   const [body, controls] = [h("div.stack"), h("div.actions")];
@@ -19,12 +20,7 @@ export function sortScreen() {
     current = null;
     fill(controls);
     const hint = "Or a whole folder. Nothing is added to the gallery until you name a group.";
-    const zone = dropZone(
-      "photos",
-      "Drop photos here",
-      hint,
-      chooser("primary", "Choose photos", sort),
-    );
+    const zone = dropZone("photos", hint, chooser("primary", sort));
     fill(body, acceptDrops(zone, sort));
   }
 
@@ -72,8 +68,10 @@ async function findFaces(photos, showProgress, isWanted) {
     const tooMany = `${photo.name}: this batch is full, at ${counted(MOST_FACES, "face")}. Sort it in the next.`;
     if (faces >= MOST_FACES) throw new Error(tooMany);
     const answer = await upload("detect", photo);
-    if ((faces += answer.faces.length) > MOST_FACES) throw new Error(tooMany);
-    return answer.faces.map((face) => ({ ...face, photo }));
+    const sure = answer.faces.filter((face) => face.sure);
+    if (!sure.length) throw new Error(`${photo.name}: ${answer.message}`);
+    if ((faces += sure.length) > MOST_FACES) throw new Error(tooMany);
+    return sure.map((face) => ({ ...face, photo }));
   }
 
   async function work() {
@@ -115,8 +113,6 @@ function skippedList(reasons) {
 }
 
 function card(knownName, faces, number) {
-  const field = nameField("Name", knownName ?? "");
-  const report = h("div");
   const ticks = faces.map(({ photo }) =>
     h("input", { type: "checkbox", checked: true, "aria-label": photo.name }),
   );
@@ -125,20 +121,25 @@ function card(knownName, faces, number) {
   );
 
   // Added faces stay on show but are locked, so the rest can be ticked and given another name.
-  async function submit() {
-    const chosen = [...faces.keys()].filter((at) => ticks[at].checked && !ticks[at].disabled);
-    if (!chosen.length) throw new Error("Tick the faces to add.");
-    const held = await enrol(
-      field.name,
-      chosen.map((at) => faces[at]),
-      report,
-    );
-    for (const at of chosen) ticks[at].disabled = held.includes(faces[at]);
-    naming.hidden = ticks.every((tick) => tick.disabled);
+  async function name() {
+    const chosen = faces.filter((_, at) => ticks[at].checked && !ticks[at].disabled);
+    fill(note, !chosen.length && "Tick the faces to add.");
+    if (!chosen.length) return;
+    const pictures = chosen.slice(0, FACES_SHOWN).map((face) => thumbnail(face.thumbnail));
+    const added = await nameFaces(chosen, {
+      title: `Name ${counted(chosen.length, "face")}`,
+      content: h("div.faces", {}, pictures),
+      whenUndone: () => lock(added, false),
+    });
+    lock(added, true);
   }
 
-  const naming = form(submit, h("div.inline", {}, field.element, h("button.primary", {}, "Add")));
-  const badge = knownName && h("span.badge", {}, `Looks like ${knownName}`);
+  function lock(some, locked) {
+    for (const face of some) ticks[faces.indexOf(face)].disabled = locked;
+    fill(note, ticks.every((tick) => tick.disabled) && "All added.");
+  }
+
+  const note = h("span.muted", { role: "status" });
   return h(
     "section.card.padded.stack",
     { "aria-label": `Group ${number}` },
@@ -147,10 +148,15 @@ function card(knownName, faces, number) {
       {},
       h("h2", {}, `Group ${number}`),
       h("small", {}, counted(faces.length, "face")),
-      badge,
+      knownName && badge(knownName),
     ),
     h("div.ticks", {}, choices),
-    naming,
-    report,
+    h("div.actions", {}, button("primary", "Name these faces", name), note),
   );
+}
+
+function badge(name) {
+  const text = h("span.badge", {}, `Looks like ${name}`);
+  const load = (signal) => get("photos", { name }, signal);
+  return live(text, load, ({ exists }) => (text.hidden = !exists));
 }

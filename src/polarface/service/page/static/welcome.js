@@ -1,13 +1,13 @@
 // What an empty gallery shows.
 
+import { addPhotos } from "./adding.js";
 import { button, h, icon } from "./dom.js";
-import { addPhotos } from "./enrolment.js";
+import { gallery } from "./gallery.js";
 
-export function welcome(whenChanged) {
-  const add = () => addPhotos().then(whenChanged);
-  return h(
+export function welcome() {
+  const element = h(
     "div.card.welcome",
-    {},
+    { hidden: true },
     h(
       "div",
       {},
@@ -17,8 +17,10 @@ export function welcome(whenChanged) {
     h(
       "div.actions",
       {},
-      button("primary", [icon("plus"), "Add the first person"], add),
+      button("primary", [icon("plus"), "Add the first person"], addPhotos),
       h("a.button", { href: "#/sort" }, icon("photos"), "Sort a batch"),
     ),
   );
+  gallery.addEventListener("change", () => (element.hidden = gallery.people !== 0));
+  return element;
 }

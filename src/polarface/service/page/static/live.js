@@ -1,0 +1,77 @@
+// A part of the page that shows something from the gallery, and never an old answer.
+
+import { failure, fill, h, progress } from "./dom.js";
+import { gallery } from "./gallery.js";
+
+/**
+ * Make a view of `content`. `load(signal)` asks the server, and `show(answer)` fills `content`.
+ *
+ * It loads when it enters the document and whenever the gallery changes. Meanwhile the old
+ * content is faded out but keeps its place and its focus. A failure offers another try.
+ */
+export function live(content, load, show, waiting = "Loading") {
+  const view = h("live-view", { content, load, show, waiting, status: h("div.status") });
+  return fill(view, view.status, content);
+}
+
+class LiveView extends HTMLElement {
+  #revision; // that the content is for, or will be; undefined if it is for none
+  #request = new AbortController();
+  #follow = () => this.#revision !== gallery.revision && this.reload();
+
+  /** Resolves when the latest load has ended. */
+  loaded = Promise.resolve();
+
+  /** Aborts when the content goes out of date. */
+  get signal() {
+    return this.#request.signal;
+  }
+
+  connectedCallback() {
+    gallery.addEventListener("change", this.#follow);
+    this.#follow();
+  }
+
+  disconnectedCallback() {
+    gallery.removeEventListener("change", this.#follow);
+    if (this.ariaBusy === "true") this.#discard();
+  }
+
+  /** Load again, as when the question has changed. */
+  reload() {
+    this.#discard();
+    if (this.isConnected) this.loaded = this.#load(this.signal);
+  }
+
+  #discard() {
+    this.#request.abort();
+    this.#request = new AbortController();
+    this.#revision = undefined;
+    this.classList.add("stale");
+  }
+
+  async #load(signal) {
+    this.#revision = gallery.revision;
+    this.ariaBusy = "true";
+    fill(this.status, progress(this.waiting));
+    try {
+      const answer = await this.load(signal);
+      if (signal.aborted) return;
+      this.content.hidden = false;
+      this.show(answer);
+      this.classList.remove("stale");
+      fill(this.status);
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#revision = undefined;
+      this.content.hidden = true;
+      fill(
+        this.status,
+        failure(error.message, "Try again", () => this.reload()),
+      );
+    }
+    this.ariaBusy = "false";
+  }
+}
+
+customElements.define("live-view", LiveView);
