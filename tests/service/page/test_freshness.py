@@ -64,16 +64,16 @@ def test_an_upload_can_be_stopped_keeps_its_refusals_and_ends_with_its_dialog(ta
 
 def test_an_upload_does_not_undo_a_removal(tab, server, png):
     tab.press("Add the first person")
-    tab.pick_new("Ann")
+    tab.pick_new("Ann  Li")  # which is stored with one space
     tab.choose(png(1), within=tab.dialog)
     expect(tab.rows).to_contain_text(["Added to Ann"])
     slow = tab.hold("enroll")
     tab.choose(png(1, seed=1), png(1, seed=2), within=tab.dialog)
     slow.wait()
-    remove(server, "Ann")
+    remove(server, "Ann Li")
     slow.release()
 
-    expect(tab.dialog.get_by_role("alert")).to_have_text("Ann is no longer in the gallery.")
+    expect(tab.dialog.get_by_role("alert")).to_have_text("Ann Li is no longer in the gallery.")
     expect(tab.rows).to_contain_text(2 * ["Choose who this is"])
     assert tab.people() == {}
 

@@ -52,6 +52,10 @@ def test_photos_wait_for_a_name_and_a_group_for_its_face(tab, server, png):
     (face,) = server.post_photo("/recognition/recognize", png(2)).json()["result"]
     assert face["status"] == "unknown"
 
+    mend = tab.fail("undo")
+    tab.press("Undo", tab.rows.nth(1))
+    expect(tab.rows.nth(1)).to_contain_text("Not undone")
+    mend()
     tab.press("Undo", tab.rows.nth(1))
     expect(tab.rows.nth(1)).to_contain_text("Which face")
     tab.press("Done")

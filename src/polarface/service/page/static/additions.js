@@ -39,17 +39,15 @@ export function additions({ whenChanged, whenLost }) {
 
   /** Do a row's next step, after those of the other rows. */
   function enqueue(row, step = advance) {
-    const { signal } = stopper;
+    const [{ signal }, then] = [stopper, person];
     show(row, "working", "Waiting…");
     queue = queue.then(async () => {
       try {
         signal.throwIfAborted();
         await step(row, signal);
       } catch (error) {
-        // An answer to a doubt is not repeated, since the person may be changed meanwhile.
-        const again = button("", "Try again", () =>
-          enqueue(row, step === undoRow ? step : advance),
-        );
+        // An answer to a doubt holds only for the person whom it was about.
+        const again = button("", "Try again", () => enqueue(row, person === then ? step : advance));
         show(row, "failed", signal.aborted ? "Stopped." : error.message, again);
       }
     });
@@ -83,9 +81,9 @@ export function additions({ whenChanged, whenLost }) {
   }
 
   /** Only the first face makes a new person, so that later ones cannot undo a removal. */
-  const target = ({ name, isNew }) => ({
-    name,
-    new: isNew && !rows.some((row) => row.name === name && ["added", "held"].includes(row.state)),
+  const target = (to) => ({
+    name: to.name,
+    new: to.isNew && !rows.some((row) => row.to === to && ["added", "held"].includes(row.state)),
   });
 
   async function add(row, to, force = false) {
@@ -93,12 +91,12 @@ export function additions({ whenChanged, whenLost }) {
     const values = { face: row.face.sealed, person: target(to), force };
     const answer = await editFor(row, to, "enroll", values);
     if (answer?.doubt) askAboutDoubt(row, to, answer.doubt);
-    else if (answer) showAdded(row, answer);
+    else if (answer) showAdded(row, to, answer);
   }
 
   async function move(row, to, id) {
     const answer = await editFor(row, to, "move-photo", { id, person: target(to) });
-    if (answer) showAdded(row, answer);
+    if (answer) showAdded(row, to, answer);
   }
 
   /** Resolves to nothing if the person was removed or renamed meanwhile, or their name taken. */
@@ -113,17 +111,27 @@ export function additions({ whenChanged, whenLost }) {
     }
   }
 
-  function showAdded(row, answer) {
-    Object.assign(row, { name: answer.name, edit: answer, order: performance.now() });
+  function showAdded(row, to, answer) {
+    Object.assign(row, { to, name: answer.name, edit: answer, order: performance.now() });
     if (!answer.undo) return show(row, "held", `${row.name} has this photo already.`);
-    const takeBack = button("", "Undo", () => enqueue(row, undoRow));
-    show(row, "added", `Added to ${row.name}.`, takeBack);
+    show(row, "added", `Added to ${row.name}.`, undoButton(row));
   }
 
-  async function undoRow(row) {
-    await undo([row.edit.undo]);
-    if (row.faces?.length > 1) askWhichFace(row);
-    else show(row, "skipped", "Not added.", someoneElse(row));
+  /** Stop does not call an undo off, and the row stays added if it fails. */
+  function undoButton(row) {
+    async function takeBack() {
+      try {
+        await undo([row.edit.undo]);
+        if (row.faces?.length > 1) askWhichFace(row);
+        else show(row, "skipped", "Not added.", someoneElse(row));
+      } catch (error) {
+        show(row, "added", `Not undone. ${error.message}`, undoButton(row));
+      }
+    }
+    return button("", "Undo", () => {
+      show(row, "working", "Undoing…");
+      queue = queue.then(takeBack);
+    });
   }
 
   function someoneElse(row) {
