@@ -27,9 +27,9 @@ def stages() -> Iterator[tuple[str, Matcher]]:
         return FusedMatcher(weights=fitted_weights() | dict.fromkeys(terms, 0))
 
     yield "`fused`: nothing", FusedMatcher()
-    yield "The correlation", without("correlation", "strong correlation")
+    yield "The correlation", without("correlation")
     unreranked = FusedMatcher()
-    unreranked.calibration = FusedCalibration(clear_margin=-inf)
+    unreranked.calibration = FusedCalibration(reranked=(0, 0))
     yield "Reranking", unreranked
     yield "`elastic`: nothing", ElasticMatcher()
     yield "Blocks moving together", ElasticMatcher(texture=replace(TEXTURE, coupling=0))

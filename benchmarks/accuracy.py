@@ -12,7 +12,7 @@ from harness import percent, print_table
 from numpy.typing import NDArray
 from peer_embeddings import PEERS, embeddings
 from samples import index_of, samples, verdicts
-from sets import REPORTED_SEED, Sets, Trial
+from sets import REPORTED_SEED, UNFITTED, Sets, Trial
 
 from polarface import AlignedFace, Matcher
 from polarface.methods.registry import get_matcher
@@ -111,7 +111,7 @@ def row(name: str, trial: Trial, peers: tuple[str, ...]) -> list[object]:
     cells: list[object] = [f"`{name}`"]
     for method in "fused", "elastic":
         ours = run_polarface(trial, get_matcher(method))
-        named = ours.named if name.startswith("webcam") else ours.named[ours.held_out]
+        named = ours.named if name in UNFITTED else ours.named[ours.held_out]
         figures = map(percent, (ours.first, ours.named_at_1_percent))
         cells += [" / ".join(figures), percent(named), percent(ours.strangers_named)]
     cells.insert(1, f"{len(ours.first):,}")

@@ -102,12 +102,13 @@ def night(portrait: Portrait) -> Image.Image:
     return Image.open(file).convert("RGB")
 
 
-def shadow(portrait: Portrait) -> Image.Image:
-    """Leave one half of the face in deep shadow, and the whole picture dim, grey and noisy."""
-    grey = np.asarray(portrait.image.convert("L"), float)
-    across = (np.arange(grey.shape[1]) - portrait.middle.real) / portrait.eye_distance
-    lit = grey * (0.02 + 0.25 / (1 + np.exp(across / 0.15)))
-    noisy = np.random.default_rng(int(grey.sum())).normal(lit, 1).clip(0, 255)
+def shadow(portrait: Portrait, mode: str = "L") -> Image.Image:
+    """Leave one half of the face in deep shadow, and the whole picture dim, noisy and in `mode`."""
+    levels = np.asarray(portrait.image.convert(mode), float)
+    across = (np.arange(levels.shape[1]) - portrait.middle.real) / portrait.eye_distance
+    light = 0.02 + 0.25 / (1 + np.exp(across / 0.15))
+    lit = levels * (light if mode == "L" else light[:, None])
+    noisy = np.random.default_rng(int(levels.sum())).normal(lit, 1).clip(0, 255)
     return Image.fromarray(np.uint8(noisy.round())).convert("RGB")
 
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 from accuracy import run_peer, run_polarface
-from harness import percent, print_table
+from harness import most_by_chance, percent, print_table
 from numpy.typing import NDArray
 from peer_embeddings import PEERS
 from samples import Sample, index_of, samples, verdicts
-from sets import SHARED_PATTERNS, STUDIO_ALTERATIONS, Sets, Shot, Trial
+from sets import SENSORS, SHARED_PATTERNS, STUDIO_ALTERATIONS, UNFITTED, Sets, Shot, Trial
 
 from polarface import Matcher
 from polarface.imaging.aligned import FRAME
@@ -70,14 +70,18 @@ def cases(sets: Sets) -> Iterator[Case]:
     # Unrelated faces under one name give a stranger more chances than one person's photos do.
     grouped = [Shot(str(number // 10), shot.path) for number, shot in enumerate(strangers.gallery)]
     yield Case("`strangers`, ten to a name", strangers._replace(gallery=grouped), 10, photos=10)
+    for folder in "india/women", "india/men":
+        trial = sets.portraits(folder)
+        yield from (Case(f"`{folder}`", trial.among(trial.held_out), people) for people in (1, 10))
     for name in (
         *("lfw", "webcam-all", "muct", "london", "caltech", "yale", "orl"),
         *("crops", "tilted", "scenes", "crops-32", "rendered"),
+        *("poses", "masks", "cctv", *SENSORS),
         *(f"{kind}-both" for kind in SHARED_PATTERNS),
         *(f"muct-{kind}" for kind in STUDIO_ALTERATIONS),
     ):
         trial = sets[name]
-        if len(trial.people) >= SMALL_SET:
+        if len(trial.people) >= SMALL_SET and name not in UNFITTED:
             trial = trial.among(trial.held_out)
         yield Case(f"`{name}`", trial, 1)
         yield Case(f"`{name}`", trial, min(10, len(trial.people) - 1))
@@ -91,7 +95,14 @@ def false_accept_row(case: Case, searches: int) -> list[object]:
     allowed = case.rate * min(1, case.people / 10)
     count = searches * (2 if allowed < 0.005 else 1)
     named = (strangers_named(case, get_matcher(method), count).sum() for method in METHODS)
-    return [case.label, case.people, case.photos, f"{count:,}", f"{allowed * count:g}", *named]
+    return [
+        case.label,
+        case.people,
+        case.photos,
+        f"{count:,}",
+        most_by_chance(count, allowed),
+        *named,
+    ]
 
 
 def cheek_brightness(sample: Sample) -> float:
@@ -126,7 +137,7 @@ def main() -> None:
     ours = "polarface", "Without the models"
     if "strangers" in arguments.parts:
         print_table(
-            ("Strangers from", "People", "Photos each", "Searches", "Allowed", *ours),
+            ("Strangers from", "People", "Photos each", "Searches", "Bound", *ours),
             (false_accept_row(case, arguments.searches) for case in cases(sets)),
         )
     if "tone" in arguments.parts:

@@ -1,6 +1,6 @@
 """Pair precision and recall of `group`, beside SFace alone, and its growth.
 
-python benchmarks/grouping.py [lfw] [crops] [growth] [--half held_out|fitted|people] [--method M]
+python benchmarks/grouping.py [lfw] [crops] [dark] [growth] [--half HALF] [--method M]
 """
 
 import argparse
@@ -21,11 +21,12 @@ from sklearn.metrics.cluster import pair_confusion_matrix
 from polarface import GroupedFace, Recognizer
 from polarface.grouping.linkage import link
 from polarface.imaging.aligned import FRAME
-from polarface.methods.appearance import Appearance
 from polarface.methods.elastic.features import extract_features
 from polarface.methods.fused import FusedFeatures
 from polarface.methods.registry import get_matcher
+from polarface.search.pairs import Comparable
 
+HARD_LAMPS = "A-110E+15", "A+110E+15", "A+000E+90"
 CUTS = np.arange(0.3, 0.7, 0.02)
 
 
@@ -54,15 +55,22 @@ def by_polarface(shots: list[Shot], cropped: bool, method: str | None) -> list[i
 
 def by_sface(name: str, shots: list[Shot], cut: float) -> list[int]:
     """Group YuNet and SFace's embeddings by exact average linkage. A missed face stays alone."""
-    vectors = np.nan_to_num(embeddings("SFace", name, shots))
+    vectors = np.nan_to_num(embeddings("SFace", "crops" if name == "dark" else name, shots))
     linkage = AgglomerativeClustering(
         None, metric="precomputed", linkage="average", distance_threshold=1 - cut
     )
     return linkage.fit_predict(np.maximum(1 - vectors @ vectors.T, 0)).tolist()
 
 
+def dark(sets: Sets) -> Trial:
+    """Everyone of `crops` under three hard lights, the same for all, and in no other."""
+    trial = sets["crops"]
+    first, *others = ([s for s in trial.probes if lamp in s.path.name] for lamp in HARD_LAMPS)
+    return Trial(first, [shot for shots in others for shot in shots], cropped=True)
+
+
 def accuracy(name: str, half: str, method: str | None) -> list[object]:
-    trial = Sets()[name]
+    trial = dark(Sets()) if name == "dark" else Sets()[name]
     shots, fitted = shots_of(trial, half), shots_of(trial, "fitted")
 
     def f_score(cut: float) -> float:
@@ -74,15 +82,15 @@ def accuracy(name: str, half: str, method: str | None) -> list[object]:
     return [name, len({shot.person for shot in shots}), len(shots), *cells, f"{cut:.2f}"]
 
 
-def made_up(count: int) -> tuple[list[Shot], list[Appearance]]:
+def made_up(count: int) -> tuple[list[Shot], list[Comparable]]:
     """Return faces of noise, whose embeddings are as alike as real ones. A few people have most."""
     rng = np.random.default_rng(0)
     people = (count / 5 * rng.random(count) ** 3).astype(int)
     vectors = rng.normal(size=(count, 128))[people] + 0.7 * rng.normal(size=(count, 128))
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     faces = [
-        Appearance.of(
-            get_matcher("fused"), FusedFeatures(extract_features(noise, FRAME.pose), vector, 0.0)
+        Comparable.of(
+            get_matcher("fused"), FusedFeatures(extract_features(noise, FRAME.pose), vector, 0.32)
         )
         for vector in vectors.astype(np.float32)
         for noise in [rng.random(FRAME.shape, np.float32)]
@@ -103,7 +111,7 @@ def growth(count: int) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=["growth", "lfw", "crops"])
+    parser.add_argument("parts", nargs="*", default=["growth", "lfw", "crops", "dark"])
     parser.add_argument("--half", choices=("held_out", "fitted", "people"), default="held_out")
     parser.add_argument("--method")
     arguments = parser.parse_args()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import binom
 from sets import WORK, Shot
 
 
@@ -54,6 +55,11 @@ def as_json(shots: list[Shot]) -> str:
 def percent(hits: Iterable[bool], digits: int = 1) -> str:
     hits = list(hits)
     return f"{100 * np.mean(hits):.{digits}f}" if hits else ""
+
+
+def most_by_chance(searches: int, rate: float) -> int:
+    """Return the count that a true rate of just `rate` stays within 19 times in 20."""
+    return int(binom.ppf(0.95, searches, rate))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -30,8 +30,11 @@ STUDIO_ALTERATIONS = {
         for kind in (*SHARED_PATTERNS, "night", "stretched", "blurred", "far")
     },
     "shadow": shadow,
+    "colour-shadow": partial(shadow, mode="RGB"),
 }
 """Tried on both sides of `muct`: many people, who also share a studio."""
+UNFITTED = "webcam", "webcam-all", "poses", "profiles", "masks", "cctv"
+"""Too small to split. Nothing is fitted on them, and they are reported whole."""
 SENSORS = {
     "caltech-sensor": partial(sensor, zoom=0.5, gain=0.15, pixels=2.5),
     "london-sensor": partial(sensor, zoom=0.5, gain=0.5, pixels=2.5),

@@ -1,6 +1,6 @@
 """How often `watch` names a stranger's visit or joins two people, and how fast it is.
 
-python benchmarks/visits.py [strangers] [speed] [--method M]
+python benchmarks/visits.py [strangers] [dark] [speed] [--method M]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 
 import av
@@ -84,7 +84,7 @@ def cuts_joined(people: dict[str, list[Observation]]) -> tuple[int, int]:
             moved = Observation(
                 replace(each.face, pose=before[0].face.pose), each.matcher, each.description
             )
-            moved.appearance = each.appearance
+            moved.comparable = each.comparable
             shown += tracker.update(Frame(number / 5, None), [moved])
         joined += not set(shown[: len(before[:5])]).isdisjoint(shown[len(before[:5]) :])
     return joined, len(pairs)
@@ -99,6 +99,25 @@ def strangers(method: str | None) -> Iterator[list[object]]:
             named = (counts[kind] for kind in ("any", "announced", "row"))
             cells.append(" / ".join([f"{counts['photo']:.1f}", *(f"{count:d}" for count in named)]))
         yield [name, len(people), *cells, "{} of {}".format(*cuts_joined(people))]
+
+
+def dark_pairs(method: str | None, lamp: str) -> list[object]:
+    """Show each of Extended Yale B and then the next, in one place for 1.2 s each, under one lamp.
+
+    The first is enrolled from the front. The frames have a sensor's noise.
+    """
+    trial, rng = Sets()["crops"], np.random.default_rng(0)
+    lit, dark = dict(trial.gallery), {p: path for p, path in trial.probes if lamp in path.name}
+    two = wrong = 0
+    for pair in pairwise(dark):
+        recognizer = Recognizer(method=method)
+        recognizer.enroll(lit[pair[0]], "first", cropped=True)
+        scenes = (np.pad(cv2.imread(str(dark[person]), 0), 60) for person in pair for _ in range(6))
+        frames = [np.uint8(rng.normal(each, 1).round().clip(0, 255)) for each in scenes]
+        visits = list(recognizer.watch(frames, fps=5))
+        two += sorted((visit.start < 1.1, visit.end < 1.1) for visit in visits) == [(0, 0), (1, 1)]
+        wrong += any(visit.name and visit.end > 1.1 for visit in visits)
+    return [f"`{lamp}`", len(dark) - 1, two, wrong]
 
 
 def full_hd_video() -> Path:
@@ -170,13 +189,16 @@ def speed(method: str | None) -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", default=["strangers", "speed"])
+    parser.add_argument("parts", nargs="*", default=["strangers", "dark", "speed"])
     parser.add_argument("--method")
     arguments = parser.parse_args()
     if "strangers" in arguments.parts:
         print("Strangers named: expected from one photo / in any frame / announced / in the row\n")
         header = "Set", "Visits", *(f"At {rate}" for rate in RATES), "Cuts missed"
         print_table(header, strangers(arguments.method))
+    if "dark" in arguments.parts:
+        rows = (dark_pairs(arguments.method, lamp) for lamp in ("A-110E+15", "A+110E+15"))
+        print_table(("Lamp", "Pairs", "Two visits", "The stranger named"), rows)
     if "speed" in arguments.parts:
         print_table(("", "Seconds", "CPU seconds", "Visits"), speed(arguments.method))
 

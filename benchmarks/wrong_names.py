@@ -1,20 +1,25 @@
 """How often enrolment refuses honest photos, and how often it catches wrong names.
 
-python benchmarks/wrong_names.py [METHOD]
+python benchmarks/wrong_names.py [SET...] [--method M]
 """
 
+import argparse
 import random
-import sys
 from collections import defaultdict
 from pathlib import Path
 
-from sets import Sets, Trial
+from decisions import SMALL_SET
+from harness import print_table
+from sets import UNFITTED, Sets, Trial
 
 from polarface import Recognizer
 
-SETS = ("lfw", "webcam-all", "muct", "caltech", "crops", "scenes")
-PEOPLE, PHOTOS_EACH, MIXTURES = 250, 6, 20
-REFUSALS = ("conflict", "several_people")
+SETS = (
+    *("lfw", "webcam-all", "muct", "london", "caltech", "orl", "crops", "scenes"),
+    *("ages", "families", "poses", "masks", "cctv"),
+)
+PEOPLE, PHOTOS_EACH, MIXTURES, STRANGERS = 250, 10, 20, 100
+REFUSALS = ("conflict", "mismatch", "several_people")
 
 
 def photos_by_person(trial: Trial, rng: random.Random) -> dict[str, list[Path]]:
@@ -25,8 +30,8 @@ def photos_by_person(trial: Trial, rng: random.Random) -> dict[str, list[Path]]:
     return {name: rng.sample(photos[name], min(PHOTOS_EACH, len(photos[name]))) for name in names}
 
 
-def measure(trial: Trial, method: str | None) -> tuple[list[bool], ...]:
-    """Return whether each honest photo, misfiled photo and mixture of four people was refused."""
+def measure(trial: Trial, method: str | None) -> list[list[bool]]:
+    """Return what was refused, of each kind in `main`'s header."""
     rng = random.Random(0)
     people = photos_by_person(trial, rng)
 
@@ -34,28 +39,53 @@ def measure(trial: Trial, method: str | None) -> tuple[list[bool], ...]:
         statuses = (each.status for each in recognizer.enroll(photos, name, cropped=trial.cropped))
         return [status in REFUSALS for status in statuses if status in ("enrolled", *REFUSALS)]
 
-    honest, misfiled, mixed = [], [], []
+    def anew(*batches: list[Path]) -> list[list[bool]]:
+        with Recognizer(method=method) as recognizer:
+            return [refusals(recognizer, photos, "someone") for photos in batches]
+
+    together, misfiled = [], []
     with Recognizer(method=method) as recognizer:
         for name, photos in people.items():
-            honest += refusals(recognizer, photos[1:], name)
+            together += refusals(recognizer, photos[1:], name)
         for name in recognizer.people():
             misfiled += refusals(recognizer, people[name][:1], "someone else")
             if "someone else" in recognizer.people():
                 recognizer.remove("someone else")
-    for _ in range(MIXTURES):
-        with Recognizer(method=method) as recognizer:
-            four = [rng.choice(photos) for photos in rng.sample(list(people.values()), 4)]
-            mixed.append(any(refusals(recognizer, four, "staff")))
-    return honest, misfiled, mixed
+    singly = [
+        x for photos in people.values() for some in anew(*([p] for p in photos)) for x in some
+    ]
+
+    def different(count: int) -> list[Path]:
+        return [rng.choice(photos) for photos in rng.sample(list(people.values()), count)]
+
+    pairs = (anew(*([photo] for photo in different(2))) for _ in range(STRANGERS))
+    stranger = [second[0] for first, second in pairs if first and second]
+    return [
+        together,
+        singly,
+        stranger,
+        misfiled,
+        [any(*anew(different(4))) for _ in range(MIXTURES)],
+    ]
 
 
-def main(method: str | None = None) -> None:
-    print("| Set | Honest photos refused | Misfiled photos refused | Four people refused |")
-    print("|---|---|---|---|")
-    for name in SETS:
-        cells = (f"{sum(each)} of {len(each)}" for each in measure(Sets()[name], method))
-        print(f"| `{name}` |", " | ".join(cells), "|", flush=True)
+def row(name: str, method: str | None) -> list[str]:
+    sets = Sets()
+    trial = sets.ages(range(200)) if name == "ages" else sets[name]
+    if len(trial.people) >= SMALL_SET and name not in UNFITTED:
+        trial = trial.among(trial.held_out)
+    return [f"`{name}`", *(f"{sum(each)} of {len(each)}" for each in measure(trial, method))]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sets", nargs="*", default=SETS)
+    parser.add_argument("--method")
+    arguments = parser.parse_args()
+    header = "Set", "Honest, together", "Honest, one at a time", "A stranger under a name"
+    rows = (row(name, arguments.method) for name in arguments.sets)
+    print_table((*header, "Someone under a second name", "Four people as one"), rows)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from polarface import AlignedFace, Recognizer, UsageError, detect
+from polarface import Recognizer, UsageError, detect
 from polarface.cli import main
 from polarface.grouping import linkage
-from polarface.methods.appearance import Appearance
-from polarface.methods.registry import get_matcher
+from polarface.methods.calibration import Calibration
+from polarface.methods.embedding import EmbeddingMatcher
+from polarface.search.pairs import Comparable
 
 
 @pytest.fixture
@@ -106,12 +107,23 @@ def test_found_faces_come_back_by_their_index(picture):
 
 @pytest.fixture(scope="module")
 def made_up():
-    """Faces whose likeness is the cosine of the given vectors: their pictures are blank."""
-    elastic = get_matcher("elastic")
-    blank = Appearance.of(elastic, elastic.describe(AlignedFace(np.ones((208, 184), "f4"))))
-    return lambda vectors: [
-        replace(blank, embedding=np.float32(vector / np.linalg.norm(vector))) for vector in vectors
-    ]
+    """Faces whose score is the cosine of the given vectors."""
+    matcher = EmbeddingMatcher("cosine", "1", embed=None, size=128)
+    matcher.calibration = Cosine()
+
+    def face(vector):
+        padded = np.pad(np.float32(vector), (0, 128 - len(vector)))
+        return Comparable.of(matcher, padded / np.linalg.norm(padded))
+
+    return lambda vectors: list(map(face, vectors))
+
+
+class Cosine(Calibration):
+    def scores(self, evidence):
+        return evidence.raw
+
+    def threshold(self, false_accept, people):
+        return 0.42 + 0.1 * np.log10(0.01 / false_accept)
 
 
 @pytest.mark.parametrize(("cosine", "together"), [(0.6, [[0], [1]]), (0.95, [[0, 1]])])

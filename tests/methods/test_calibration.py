@@ -8,18 +8,36 @@ from polarface.methods.elastic.calibration import ElasticCalibration, light_weig
 from polarface.methods.fused.calibration import FusedCalibration
 from polarface.methods.registry import METHODS
 
-FIELDS = (
-    *("similarity", "light_weight", "shape_similarity", "shared_occlusion"),
-    *("shared_degradation", "shared_greyness", "shared_softness", "cosine"),
-)
+ELASTIC = "similarity", "light_weight", "shape_similarity", "shared_occlusion"
+ORDINARY = {
+    "cosine": 0.5,
+    "crowding": 0.05,
+    "correlation": 0,
+    "shape_similarity": 0.3,
+    "hard_light": 0.2,
+    "greyness": 0,
+}
 
 
 def evidence(raw, cohort=None):
     people = len(raw)
     made_up = raw[:0] if cohort is None else cohort
     if raw.ndim == 2:
-        raw, made_up = (evidence_of(**dict(zip(FIELDS, x.T, strict=False))) for x in (raw, made_up))
+        raw, made_up = (evidence_of(**dict(zip(ELASTIC, x.T, strict=True))) for x in (raw, made_up))
     return Evidence(raw, np.arange(people), np.ones(people), made_up, people)
+
+
+def fused(*faces):
+    """Return the evidence of faces, each given by how it differs from an ordinary one."""
+    columns = {
+        kind: np.float32([face.get(kind, x) for face in faces]) for kind, x in ORDINARY.items()
+    }
+    return evidence(evidence_of(**columns))
+
+
+def fused_score(leader, rival=None):
+    rivals = [{"cosine": 0.1} | rival] * RIVALS if rival is not None else []
+    return FusedCalibration().scores(fused(leader, *rivals))[0]
 
 
 @given(st.floats(-1, 1), st.integers(1, 50))
@@ -54,53 +72,49 @@ def test_a_margin_counts_for_less_when_two_faces_share_their_shadows():
 
 
 def test_no_correlation_names_a_face_that_the_embedding_rejects():
-    calibration, cohort = FusedCalibration(), np.zeros((10, len(FIELDS)), np.float32)
+    def passes(correlation, cosine):
+        score = fused_score({"correlation": correlation, "cosine": cosine})
+        return score > FusedCalibration().threshold(0.01, 1)
 
-    def passes(similarity, cosine):
-        raw = np.float32([[similarity, 1, 0, 0, 0.05, 0, 0, cosine]])
-        return calibration.scores(evidence(raw, cohort))[0] > calibration.threshold(0.01, 1)
-
-    assert [passes(1, 0.2), passes(0, 0.4), passes(0.25, 0.4)] == [False, False, True]
+    assert [passes(1, 0.2), passes(0, 0.38), passes(0.25, 0.38)] == [False, False, True]
 
 
-def test_a_likeness_in_shape_alone_lowers_the_fused_score():
-    cohort = np.zeros((10, len(FIELDS)), np.float32)
-
-    def score(shape):
-        raw = np.float32([[0, 1, shape, 0, 0.05, 0, 0, 0.5]])
-        return FusedCalibration().scores(evidence(raw, cohort))[0]
-
-    assert score(0.7) < score(0.4) < score(0.2) == score(0)
+@pytest.mark.parametrize("kind", ["crowding", "shape_similarity", "hard_light", "greyness"])
+def test_what_makes_strangers_alike_lowers_the_fused_score(kind):
+    assert fused_score({kind: 0.7}) < fused_score({})
 
 
-def test_rivals_who_are_alike_in_cosine_or_shape_lower_the_fused_score():
-    def score(cosine, shape):
-        leader, rival = [0.3, 1, 0.3, 0, 0.05, 0, 0, 0.6], [0.3, 1, shape, 0, 0.05, 0, 0, cosine]
-        return FusedCalibration().scores(evidence(np.float32([leader] + [rival] * RIVALS)))[0]
+def test_only_rivals_who_are_unusually_alike_lower_the_fused_score():
+    assert fused_score({}, {"cosine": 0.3}) < fused_score({}, {"cosine": 0}) == fused_score({})
 
-    assert max(score(0.3, 0.3), score(0, 0.5)) < score(0, 0.3) == score(-0.2, 0.3)
+
+def test_greyness_counts_for_less_where_the_rivals_are_grey_too():
+    assert fused_score({"greyness": 1}, {}) < fused_score({"greyness": 1}, {"greyness": 1})
+
+
+def random_faces(count, seed=0):
+    values = np.random.default_rng(seed).random((count, len(ORDINARY)))
+    return [dict(zip(ORDINARY, row, strict=True)) for row in sorted(values.tolist(), reverse=True)]
 
 
 def test_a_fused_score_ignores_those_beyond_the_rivals():
     """So a shortlist gives the score that the whole gallery would."""
-    raw = np.random.default_rng(0).random((200, len(FIELDS)), np.float32)
-    raw = raw[np.argsort(-raw[:, -1])]
-    everyone = evidence(raw)
-    shortlist = evidence(raw[: RIVALS + 1])._replace(gallery_people=200)
+    faces = random_faces(200)
+    shortlist = fused(*faces[: RIVALS + 1])._replace(gallery_people=200)
 
-    whole, short = (FusedCalibration().scores(each) for each in (everyone, shortlist))
+    whole, short = (FusedCalibration().scores(each) for each in (fused(*faces), shortlist))
 
     assert short == pytest.approx(whole[: RIVALS + 1])
 
 
-def test_two_blurred_faces_gain_less_from_their_correlation():
-    cohort = np.zeros((10, len(FIELDS)), np.float32)
+@given(st.integers(0, 999))
+def test_a_pair_scores_as_a_gallery_of_one_does(seed):
+    faces = random_faces(5, seed)
+    raw = fused(*faces).raw
 
-    def score(softness):
-        raw = np.float32([[0.25, 1, 0, 0, 0.05, 0, softness, 0.4]])
-        return FusedCalibration().scores(evidence(raw, cohort))[0]
-
-    assert score(1) < score(0)
+    assert FusedCalibration().pair_scores(raw, raw[:0]) == pytest.approx(
+        list(map(fused_score, faces))
+    )
 
 
 def test_rivals_who_differ_widely_lower_the_elastic_score():

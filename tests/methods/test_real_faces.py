@@ -10,10 +10,15 @@ import numpy as np
 import pytest
 from accuracy import run_polarface
 from decisions import Case, strangers_named
+from harness import most_by_chance
+from samples import samples
 from sets import Sets
 
 from polarface import Recognizer
+from polarface.grouping.linkage import link
+from polarface.methods.calibration import search_rate
 from polarface.methods.registry import get_matcher
+from polarface.search.pairs import Comparable
 
 pytestmark = pytest.mark.xdist_group("real faces")  # they share the sets and the faces found
 
@@ -69,6 +74,8 @@ def test_the_command_names_people_from_one_photo(sets, tmp_path, name):
         ("fused", "scenes", 0.96, 0.92),
         ("fused", "orl", 0.96, 0.9),
         ("fused", "muct-mask", 0.95, 0.8),
+        ("fused", "profiles", 0.9, 0.75),
+        ("fused", "masks", 0.85, 0.72),
         ("elastic", "crops", 0.97, 0.93),
         ("elastic", "tilted", 0.95, 0.86),
         ("elastic", "scenes", 0.94, 0.85),
@@ -85,30 +92,48 @@ def test_people_are_named_from_one_photo(sets, matcher, name, first, named):
 
 @pytest.mark.parametrize("method", ["fused", "elastic"])
 @pytest.mark.parametrize(
-    ("name", "people", "most"),
+    ("name", "people", "searches"),
     [
-        ("lfw", 1, 1),
-        ("lfw", 50, 5),
-        ("crops", 10, 5),
-        ("webcam-all", 1, 1),
-        ("muct-mask", 1, 1),
-        ("muct-id-card", 10, 5),
+        ("lfw", 1, 350),
+        ("lfw", 50, 130),
+        ("crops", 10, 200),
+        ("webcam-all", 1, 350),
+        ("muct-mask", 1, 350),
+        ("muct-id-card", 10, 200),
+        ("caltech-sensor", 12, 130),
     ],
 )
-def test_strangers_stay_unknown(sets, matcher, name, people, most):
+def test_strangers_stay_unknown(sets, matcher, name, people, searches):
     if matcher.id == "elastic" and people == 50:
         people = 10  # few of these photos can be enrolled without the models
-    trial = sampled(sets[name])
+    named = strangers_named(Case(name, sampled(sets[name]), people), matcher, searches)
 
-    assert strangers_named(Case(name, trial, people), matcher, searches=150).sum() <= most
+    assert named.sum() <= most_by_chance(searches, search_rate(0.01, people))
 
 
 @pytest.mark.parametrize("method", ["fused", "elastic"])
 @pytest.mark.parametrize("kind", ["glasses", "wired-glass", "id-card", "watermark"])
 def test_a_pattern_that_two_photos_share_is_no_evidence(sets, matcher, kind):
     trial = sampled(sets[f"{kind}-both"], probes=15)
+    named = strangers_named(Case(kind, trial, people=1), matcher, searches=80)
 
-    assert strangers_named(Case(kind, trial, people=1), matcher, searches=80).sum() <= 1
+    assert named.sum() <= most_by_chance(80, 0.001)
+
+
+@pytest.mark.parametrize("method", ["fused"])
+@pytest.mark.parametrize("folder", ["utkface/babies", "utkface/children", "india/women"])
+def test_one_threshold_means_one_rate_for_people_of_any_age(sets, matcher, folder):
+    trial = sets.portraits(folder)
+    trial = trial.among(sorted(trial.held_out)[:70])
+    found = [each for each in samples(trial.gallery, trial, matcher) if each.member]
+    faces = [Comparable.of(matcher, each.description) for each in found]
+
+    scores = np.concatenate([face.scores(faces[:at]) for at, face in enumerate(faces) if at])
+
+    assert len(scores) > 2000
+    for rate in 0.01, 0.001:
+        assert np.sum(scores > faces[0].threshold(rate)) <= most_by_chance(len(scores), rate)
+    assert max(map(len, link(faces, range(len(faces))))) <= 3
 
 
 @pytest.mark.parametrize("method", ["fused"])

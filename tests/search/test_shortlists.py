@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from polarface.methods.calibration import RIVALS
+from polarface.methods.fused.calibration import FusedCalibration
 from polarface.search.index import open_index
 from polarface.search.shortlist import SearchSizes, nearest, shortlists_for
 
@@ -60,6 +61,7 @@ def test_the_nearest_rivals_by_cosine_are_compared(fused, photos):
 
 def test_a_vast_gallery_reranks_only_a_face_that_stands_out_or_is_in_hard_light(fused, monkeypatch):
     reranked = []
+    monkeypatch.setattr(fused.matcher, "calibration", FusedCalibration(reranked=(-np.inf, 0.1)))
     monkeypatch.setattr(
         fused.matcher, "variants", lambda face, probe, *_: reranked.append(probe) or [probe]
     )
@@ -74,5 +76,5 @@ def test_a_vast_gallery_reranks_only_a_face_that_stands_out_or_is_in_hard_light(
     assert count(SearchSizes(), strangers) == len(strangers)
     assert count(vast, strangers) < len(strangers)
     assert count(vast, range(5), false_accept=1e-99) == 5
-    monkeypatch.setattr(fused.matcher, "is_distinctive", lambda probe: False)
+    monkeypatch.setattr(fused.matcher, "is_well_lit", lambda probe: False)
     assert count(vast, strangers) == len(strangers)

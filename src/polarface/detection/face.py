@@ -29,6 +29,8 @@ class Face:
     """Its place among the photo's faces, from 1."""
     source_crop: Grey | None = field(default=None, repr=False)
     """The cropped photo that it came from, in which other poses can be tried."""
+    photo_key: bytes = field(default=b"", repr=False)
+    """Shared by the faces of one photo. Photos in memory all have the same `path`."""
 
     @classmethod
     def stored(cls, aligned: AlignedFace) -> Self:

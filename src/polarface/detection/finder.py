@@ -1,8 +1,10 @@
 """Every face in a photo, found by the built-in detector and by YuNet together."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import log
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +68,8 @@ def find_faces(photo: Photo, settings: DetectionSettings | None = None) -> list[
     faces = (
         cropped_face(photo, model) if settings.cropped else _Search(photo, settings, model).run()
     )
-    return [replace(face, path=photo.label, number=n) for n, face in enumerate(faces, start=1)]
+    origin: dict[str, Any] = {"path": photo.label, "photo_key": os.urandom(8)}
+    return [replace(face, number=n, **origin) for n, face in enumerate(faces, start=1)]
 
 
 def find_near(photo: Photo, pose: Pose, settings: DetectionSettings) -> Face | None:

@@ -9,7 +9,9 @@ from polarface.sources.folders import PhotoSource, find_photos, is_folder
 from polarface.sources.reading import Photo, Source, is_source, label_of
 
 Faceless: TypeAlias = Literal["no_face", "too_dark", "unreadable"]
-Refused: TypeAlias = Literal["several_faces", "several_people", "conflict", "bad_name"] | Faceless
+Refused: TypeAlias = (
+    Literal["several_faces", "several_people", "conflict", "mismatch", "bad_name"] | Faceless
+)
 
 _DOMINANCE = 1.5  # how many times as wide as the next a face must be for the photo to be theirs
 
@@ -48,7 +50,7 @@ class Detections(NamedTuple):
     @property
     def largest(self) -> Face | None:
         """The largest sure face, or else the least doubtful one."""
-        return max(self.faces, key=lambda face: face.sure * face.pose.unit, default=None)
+        return max(self.faces, key=lambda face: face.sure * _size(face), default=None)
 
 
 def one_photo(photo: Source) -> PhotoSource:
@@ -93,8 +95,8 @@ def main_face(detections: Detections, number: int | None = None) -> Face | Refus
             f"{label}: there is no face {number}, as it has {len(faces)}.",
             "Count them from 1, as identify lists them.",
         )
-    largest, *others = sorted(faces, key=lambda face: -face.pose.unit)
-    if others and largest.pose.unit < _DOMINANCE * others[0].pose.unit:
+    largest, *others = sorted(faces, key=_size, reverse=True)
+    if others and _size(largest) < _DOMINANCE * _size(others[0]):
         return Refusal(
             "several_faces",
             f"{label}: it shows {len(faces)} faces, and none is clearly the largest.",
@@ -103,3 +105,9 @@ def main_face(detections: Detections, number: int | None = None) -> Face | Refus
             ),
         )
     return largest
+
+
+def _size(face: Face) -> float:
+    """Return a measure of its width, times the share of it that lies inside the photo."""
+    _, _, width, height = face.box
+    return width * height / face.pose.unit

@@ -5,9 +5,10 @@ from typing import Any
 
 from polarface.enrolment.likeness import (
     CLEARLY_SAME,
+    Album,
     Probe,
-    group_by_person,
     index_of,
+    members_in,
     names_matched,
 )
 from polarface.enrolment.results import Doubt
@@ -16,7 +17,6 @@ from polarface.gallery.snapshot import Snapshot
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.matcher import StagedMatcher
 from polarface.search.index import Index
-from polarface.search.memory import Member
 from polarface.search.searcher import Searcher
 from polarface.workers.base import Progress
 from polarface.workers.threads import Threads
@@ -40,10 +40,12 @@ class Reviewer:
             faces = catalogue.faces_of(name)
             pictures = list(map(catalogue.picture, faces))
         probes = [Probe.of(name, picture, self._matcher) for picture in pictures]
-        groups = group_by_person(probes, self._matcher)
+        album = Album(probes, self._matcher)
+        outsiders = album.outsiders(clearly=self._matcher.knows_other_days)
         # The built-in method often misses one person's photos, so it needs the rest to agree.
-        is_reliable = self._matcher.knows_other_days or (len(groups) == 2 and len(groups[0]) > 1)
-        doubts = [_outlier(faces[each]) for group in groups[1:] for each in group if is_reliable]
+        rest_agree = len(album.groups) == 2 and len(album.groups[0]) > 1
+        is_reliable = self._matcher.knows_other_days or rest_agree
+        doubts = [_outlier(faces[each]) for each in outsiders if is_reliable]
         for face, probe in zip(faces, probes, strict=True):
             others = self._searcher.read(partial(self._look_alikes, probe))
             doubts += [_look_alike(face, other) for other in others]
@@ -61,10 +63,7 @@ class Reviewer:
         ]
 
     def _alone(self, name: str, snapshot: Snapshot) -> Index:
-        rows = snapshot.rows_of(name)
-        held = zip(snapshot.faces(rows), snapshot.entries(rows), snapshot.codes[rows], strict=True)
-        members = (Member(name, face, each.template, code.tobytes()) for face, each, code in held)
-        return index_of(members, self._matcher)
+        return index_of(members_in(snapshot, name, snapshot.rows_of(name)), self._matcher)
 
 
 def _once_for_each_pair(doubts: list[Doubt]) -> list[Doubt]:

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 from polarface.detection.photos import Refusal
 from polarface.enrolment.likeness import (
     CLEARLY_SAME,
+    Album,
     Probe,
-    are_several_people,
-    group_by_person,
     index_of,
+    members_in,
     names_matched,
+    sample_of,
 )
 from polarface.errors import Message
+from polarface.gallery.snapshot import Snapshot
 from polarface.methods.matcher import StagedMatcher
+from polarface.search.index import Index
 from polarface.search.memory import Member
 from polarface.search.searcher import Searcher
 
@@ -42,6 +45,7 @@ class Screener:
         self._searcher, self._matcher, self._leaving = searcher, matcher, leaving
         self._support: dict[int, int] = {}  # by position: how many faces of its name agree with it
         self._mixed: set[str] = set()  # the names that are several people
+        self._outsiders: set[int] = set()  # the positions of faces that clearly are not their name
 
     def names_to_defer(self, newcomers: Sequence[Newcomer]) -> set[str]:
         """Compare the faces under each name. Call this once for each batch, before `refusals`."""
@@ -50,12 +54,15 @@ class Screener:
             by_name[newcomer.face.member.name].append(newcomer)
         deferred = set()
         for name, own in by_name.items():
-            groups = group_by_person([each.face for each in own], self._matcher)
-            self._support |= {own[each].position: len(group) for group in groups for each in group}
-            counts = [self._matcher.is_distinctive(each.face.description) for each in own]
-            if are_several_people([sum(counts[each] for each in group) for group in groups]):
+            album = Album([each.face for each in own], self._matcher)
+            self._support |= {own[each].position: len(g) for g in album.groups for each in g}
+            known = self._searcher.read(partial(self._enrolled, name))
+            outsiders = album.outsiders(known)
+            self._outsiders.update(own[each].position for each in outsiders)
+            count = len(album.clear(outsiders))
+            if not known and count >= 2 and 3 * count > len(album.clear(range(len(own)))):
                 self._mixed.add(name)
-            elif len(groups) > 1:
+            elif album.outsiders(clearly=False):
                 deferred.add(name)
         return deferred
 
@@ -67,25 +74,42 @@ class Screener:
             name = face.member.name
             if name in self._mixed:
                 refusals[position] = _several_people(label, name)
-            elif other := self._other_person(face, accepted):
-                refusals[position] = _conflict(label, name, other)
+            elif (matched := self._people_matched(face, accepted)) and name not in matched:
+                refusals[position] = _conflict(label, name, matched[0])
+            elif not matched and position in self._outsiders:
+                refusals[position] = _mismatch(label, name)
             else:
                 accepted.append(face.member)
         return refusals
 
-    def _other_person(self, face: Probe, accepted: list[Member]) -> str | None:
-        """Return who a face clearly is, unless it just as clearly is who it is said to be."""
+    def _people_matched(self, face: Probe, accepted: list[Member]) -> list[str]:
+        """Return who a face clearly is, in the gallery or among the other new faces."""
         name = face.member.name
         matched = self._searcher.read(partial(names_matched, face, false_accept=CLEARLY_SAME))
-        names = [each for each in matched if not self._is_leaving(each)]
+        names = [each for each in matched if not self._leaving or self._staying(each)]
         if name not in names and (names or any(each.name != name for each in accepted)):
             names += names_matched(face, index_of(accepted, self._matcher), CLEARLY_SAME)
-        return names[0] if names and name not in names else None
+        return names
 
-    def _is_leaving(self, name: str) -> bool:
+    def _enrolled(self, name: str, index: Index) -> list[Member]:
+        """Return a sample of the faces that a person has, and will keep."""
+        assert isinstance(index.gallery, Snapshot)
+        staying = index.gallery.rows_of(name, without=self._leaving)
+        return members_in(index.gallery, name, sample_of(staying)) if staying else []
+
+    def _staying(self, name: str) -> bool:
         with self._searcher.store.reading() as catalogue:
-            faces = catalogue.faces_of(name) if self._leaving else []
-        return bool(faces) and all(face.id in self._leaving for face in faces)
+            return any(face.id not in self._leaving for face in catalogue.faces_of(name))
+
+
+def _mismatch(label: str, name: str) -> Refusal:
+    return Refusal(
+        "mismatch",
+        f'{label}: not enrolled as "{name}", because this face clearly is not the one in their '
+        "other photos.",
+        Message("If it is someone else, give them another name. If not, pass {force}."),
+        forcible=True,
+    )
 
 
 def _conflict(label: str, name: str, other: str) -> Refusal:

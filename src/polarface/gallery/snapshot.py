@@ -1,6 +1,6 @@
 """The gallery at one revision, as a search reads it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, SupportsIndex
 
@@ -100,9 +100,10 @@ class Snapshot:
         with self._reading() as (catalogue, _):
             return list(map(catalogue.picture, self._faces(catalogue, rows)))
 
-    def rows_of(self, name: str) -> list[int]:
+    def rows_of(self, name: str, without: Collection[str] = ()) -> list[int]:
+        """Return the rows of a person's faces, but for those with these ids."""
         with self._reading() as (catalogue, _):
-            return [face.row for face in catalogue.faces_of(name)]
+            return [face.row for face in catalogue.faces_of(name) if face.id not in without]
 
     def _table(
         self, width: int, fill: Callable[[NDArray[np.uint8], int], None]

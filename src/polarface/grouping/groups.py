@@ -8,9 +8,9 @@ from polarface.detection.face import Face
 from polarface.detection.photos import Faceless
 from polarface.detection.portraits import portrait, quality
 from polarface.grouping.linkage import link
-from polarface.methods.appearance import Appearance, check_matcher
 from polarface.search.describer import Described
 from polarface.search.identification import Identifier, check_options
+from polarface.search.pairs import Comparable, pairwise
 from polarface.search.pooling import POOLED, Vote, pool
 from polarface.search.results import Status
 from polarface.search.searcher import Searcher
@@ -43,7 +43,7 @@ class Item(NamedTuple):
     """What is kept of a face until all have been seen."""
 
     row: GroupedFace
-    appearance: Appearance
+    face: Comparable
     vote: Vote
     quality: float
     sure: bool
@@ -54,7 +54,7 @@ class Grouper:
 
     def __init__(self, searcher: Searcher, false_accept: float, pictures: bool = False) -> None:
         check_options(false_accept)
-        check_matcher(searcher.matcher)
+        pairwise(searcher.matcher)
         has_people = searcher.store.exists() and len(searcher.index().gallery)
         self._identifier = Identifier(searcher, false_accept=false_accept) if has_people else None
         self._matcher, self._pictures = searcher.matcher, pictures
@@ -80,7 +80,7 @@ class Grouper:
         verdict = self._identifier and self._identifier.search(face, description)
         return Item(
             replace(row, index=index, picture=portrait(face) if self._pictures else None),
-            Appearance.of(self._matcher, description),
+            Comparable.of(self._matcher, description),
             Vote.of(verdict) if verdict else Vote(None, [], None),
             quality(face),
             face.sure,
@@ -99,7 +99,7 @@ def group_photos(photos: Iterable[tuple[list[Item], GroupedFace]]) -> list[Group
 def group_items(items: Sequence[Item]) -> list[GroupedFace]:
     """Return a row for each item. A doubtful face counts only if it is like a sure or known one."""
     photos: list[Hashable] = [item.row.photo for item in items]
-    linked = ([items[i] for i in places] for places in link([i.appearance for i in items], photos))
+    linked = ([items[i] for i in places] for places in link([i.face for i in items], photos))
     groups, doubtful = [], []
     for name, members in _named(linked):
         if name is not None or any(item.sure for item in members):

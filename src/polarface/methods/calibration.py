@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from polarface.arrays import Floats, Numbers
 
 DEFAULT_FALSE_ACCEPT = 0.01
+CERTAIN = 1e-6
+"""The false-accept rate at which two faces of one photo may be one person, as in a mirror."""
 RIVALS = 10
 """A margin is measured over this many people."""
 MEASURED_PEOPLE = 2000
@@ -76,6 +78,16 @@ class Calibration(ABC):
     @abstractmethod
     def threshold(self, false_accept: float, people: int) -> float:
         """Return the score above which a stranger is named at most `false_accept` of the time."""
+
+    def unlike_below(self) -> float:
+        """Return the score below which two clear faces are two people."""
+        return self.threshold(0.9, 1)
+
+    def pair_scores(self, raw: NDArray[Any], cohort: NDArray[Any]) -> NDArray[Any]:
+        """Return the score that each face would have in a gallery of its own."""
+        person, photos = np.zeros(1, np.intp), np.ones(1, np.intp)
+        alone = (Evidence(row, person, photos, cohort, 1) for row in raw[:, None])
+        return np.concatenate(list(map(self.scores, alone)))
 
     def needs_reranking(self, score: float, threshold: float) -> bool:
         """Return whether a leader's first score leaves the answer open."""

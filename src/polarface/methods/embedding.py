@@ -59,6 +59,9 @@ class EmbeddingMatcher(VectorMatcher[Floats]):
     def compare(self, probes: Sequence[Floats], templates: Templates) -> Floats:
         return np.stack([self.cosines(probe, templates) for probe in probes])
 
+    def vector(self, description: Floats) -> Floats:
+        return description
+
     def details(self, probe: Floats, template: Templates) -> Details:
         return Details(self.cosines(probe, template).item())
 

@@ -84,7 +84,7 @@ class StagedMatcher(Matcher[Description]):
     leaders = 2
     """How many people `variants` is given. The first pass seldom ranks the right one lower."""
     chance_lead = 0.0
-    """Of distinctive faces, most strangers lead by less, and hardly anyone enrolled."""
+    """Of well-lit faces, most strangers lead by less, and hardly anyone enrolled."""
 
     @abstractmethod
     def code(self, description: Description) -> NDArray[np.uint8]:
@@ -107,9 +107,29 @@ class StagedMatcher(Matcher[Description]):
         """Return the evidence by which the best of a probe's `variants` is chosen for each face."""
         return evidence
 
-    def is_distinctive(self, description: Description) -> bool:
-        """Return whether two such faces that fail to match are sure to be two people."""
+    def is_well_lit(self, description: Description) -> bool:
+        """Return whether the face's first scores are near those that reranking would give."""
         return False
+
+    def is_clear(self, face: AlignedFace, template: Templates) -> bool:
+        """Return whether two such faces that score as strangers do are sure to be two people."""
+        return False
+
+    def compact(self, description: Description) -> Description:
+        """Return as little of a description as `compare` needs, to hold many in memory."""
+        return description
+
+    def nearest_in_cohort(self, description: Description) -> NDArray[Any]:
+        """Return the evidence against the made-up people who screen best."""
+        if not len(cohort := self.cohort()):
+            return cohort
+        nearest = np.argsort(-self.screen(description, cohort))[:RIVALS]
+        return self.compare([description], cohort[nearest])[0]
+
+    def vector(self, description: Description) -> Floats:
+        """Return a vector whose inner product with another's is a rough score."""
+        signs = np.unpackbits(self.code(description)).astype(np.float32) - 0.5
+        return signs / np.linalg.norm(signs)
 
     def cohort(self) -> Templates:
         """Return made-up people, who give a face rivals in a small gallery."""
@@ -118,8 +138,6 @@ class StagedMatcher(Matcher[Description]):
 
 class VectorMatcher(StagedMatcher[Description]):
     """A staged matcher whose code holds an embedding, after a prefix that is a hash of it."""
-
-    cohort_below = RIVALS + 1
 
     @abstractmethod
     def cosines(self, probe: Description, templates: Templates) -> Floats:

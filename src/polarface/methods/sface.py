@@ -17,7 +17,6 @@ from polarface.workers.threads import run_job
 
 VIEW = Window(112, 112, 37, rise=0.475)
 """A twentieth closer than SFace's own, which tells people apart better, most of all in shadow."""
-CLOSE_VIEW = Window(112, 112, 39.5, rise=0.465)
 
 
 def matcher() -> EmbeddingMatcher:
@@ -27,17 +26,14 @@ def matcher() -> EmbeddingMatcher:
     return sface
 
 
-def embed(face: AlignedFace, view: Window = VIEW) -> Floats:
-    """Return the face's embedding, with what poor pictures have in common turned down.
-
-    Its length, at most 1, is the share that this leaves: low for a dark, hidden or made-up face.
-    """
-    return run_network(face, view) @ _whitening()
+def embed(face: AlignedFace) -> Floats:
+    """Return the face's embedding, with what poor pictures have in common turned down."""
+    return run_network(face) @ _whitening()
 
 
-def run_network(face: AlignedFace, view: Window = VIEW) -> Floats:
+def run_network(face: AlignedFace) -> Floats:
     """Return SFace's own output, at length 1."""
-    picture = 255 * lift_face(face.sample_rgb(view), face.grey)
+    picture = 255 * lift_face(face.sample_rgb(VIEW), face.grey)
     (output,) = _network(_model()).run(picture.transpose(2, 0, 1))
     return output / np.linalg.norm(output)
 

@@ -11,7 +11,6 @@ from polarface.detection.photos import one_photo
 from polarface.errors import UsageError
 from polarface.grouping.groups import GroupedFace, Grouper, group_photos
 from polarface.grouping.groups import group_items as group_items
-from polarface.methods.appearance import check_matcher as check_matcher
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method, get_matcher
 from polarface.recognizer.manager import GalleryManager
@@ -118,7 +117,7 @@ class Recognizer(GalleryManager):
     ) -> list[Identification]:
         """Return a result for each face that `detect` found, in order."""
         listed = _listed(faces, instead="identify")
-        return list(map(Identifier(self.searcher(method), top, false_accept).face, listed))
+        return Identifier(self.searcher(method), top, false_accept).faces(listed)
 
     def watch(
         self,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from polarface.detection.face import Face
 from polarface.detection.photos import Detections, Faceless, one_photo
@@ -48,8 +48,10 @@ class Identifier:
         options = {"top": self.top, "false_accept": self.false_accept}
         return self.searcher.search(face, description=description, **options)
 
-    def face(self, face: Face) -> Identification:
-        return identification(face, self.search(face), self.searcher.matcher.id)
+    def faces(self, faces: list[Face]) -> list[Identification]:
+        verdicts = one_face_a_name(faces, list(map(self.search, faces)))
+        method = self.searcher.matcher.id
+        return [identification(*each, method) for each in zip(faces, verdicts, strict=True)]
 
     def photo(self, numbered: tuple[int, Described]) -> list[Identification]:
         photo, (detections, descriptions) = numbered
@@ -62,11 +64,27 @@ def rows_of(
 ) -> list[Identification]:
     """Return a row for each face, or one row that says why there is none."""
     label, faces, failure = detections
+    verdicts = one_face_a_name(faces, verdicts)
     rows = [identification(*each, method, photo) for each in zip(faces, verdicts, strict=True)]
     faceless = Identification(
         label, cast(Faceless, failure.status), message=failure.message, photo=photo, method=method
     )
     return [row for row in rows if row.status != "no_face"] or [faceless]
+
+
+def one_face_a_name(faces: list[Face], verdicts: list[Verdict]) -> list[Verdict]:
+    """Leave a name on its best face in each photo, and on others only where they are certain."""
+    best: dict[tuple[bytes, str], Face] = {}
+    decided = list(verdicts)
+    for place in sorted(range(len(faces)), key=lambda place: -(verdicts[place].score or 0)):
+        face, verdict = faces[place], verdicts[place]
+        if verdict.name is not None and face.photo_key:
+            other = best.setdefault((face.photo_key, verdict.name), face)
+            if other.number != face.number and not verdict.certain:
+                message = f'{face.path}: face {other.number} is more like "{verdict.name}".'
+                status: Literal["unknown", "no_face"] = "unknown" if face.sure else "no_face"
+                decided[place] = verdict._replace(status=status, message=message)
+    return decided
 
 
 def identification(face: Face, verdict: Verdict, method: str, photo: int = 0) -> Identification:

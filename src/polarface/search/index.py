@@ -5,6 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from itertools import islice
+from math import inf
 from statistics import fmean
 from typing import Any
 
@@ -13,9 +14,10 @@ import numpy as np
 from polarface.detection.face import Face
 from polarface.errors import UsageError
 from polarface.gallery.snapshot import Entry
-from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT, RIVALS
+from polarface.methods.calibration import CERTAIN, DEFAULT_FALSE_ACCEPT, RIVALS
 from polarface.methods.matcher import Matcher, StagedMatcher, Templates
 from polarface.search.memory import Gallery
+from polarface.search.pairs import Comparable
 from polarface.search.ranking import Comparisons, Shortlist, StagedShortlist
 from polarface.search.results import Match, Verdict
 from polarface.search.shortlist import SearchSizes, Shortlists, WholeGallery, shortlists_for
@@ -85,13 +87,19 @@ class Index(ABC):
             return Verdict("unknown" if face.sure else "no_face", matches[:top], threshold)
         if others and (excess := others[0].score - threshold) > 0:
             tenfold = calibration.threshold(rate / 10, people) - threshold
-            if first.score - others[0].score < max(excess, tenfold):
+            lead = first.score - others[0].score
+            if lead < max(excess, tenfold) and lead <= self._gap_to_copy(probe, matches[0]):
                 message = (
                     f'{face.path}: this face matches both "{first.name}" and "{others[0].name}". '
                     "If they are one person, merge them; `list --check` finds a misfiled photo."
                 )
                 return Verdict("unknown", matches[:top], threshold, message)
-        return Verdict("match", matches[:top], threshold)
+        certain = first.score > calibration.threshold(CERTAIN, people)
+        return Verdict("match", matches[:top], threshold, certain=certain)
+
+    def _gap_to_copy(self, probe: object, match: Match) -> float:
+        """Return how much higher a copy of the probe would score than this enrolled face."""
+        return inf
 
     @abstractmethod
     def _rank(self, face: Face, probe: object, threshold: float | None) -> Iterator[Match]:
@@ -165,12 +173,17 @@ class StagedIndex(Index):
             ceiling = min(ceiling, match.candidate.score)
             yield match._replace(candidate=match.candidate._replace(score=ceiling))
 
+    def _gap_to_copy(self, probe: object, match: Match) -> float:
+        face = Comparable.of(self.matcher, probe)
+        copy, enrolled = face.against(np.concatenate([face.template, match.template]))
+        return float(copy - enrolled)
+
     def _is_open(self, probe: object, finalists: list[Match], threshold: float) -> bool:
         """Return whether reranking may change the answer that the first scores give."""
         score, *rivals = (match.candidate.score for match in finalists[: RIVALS + 1])
         by_chance = rivals and score - fmean(rivals) < self.matcher.chance_lead
         is_vast = len(self.gallery) > self._sizes.rerank_all_up_to
-        if is_vast and by_chance and score < threshold and self.matcher.is_distinctive(probe):
+        if is_vast and by_chance and score < threshold and self.matcher.is_well_lit(probe):
             return False
         return self.matcher.calibration.needs_reranking(score, threshold)
 

@@ -16,10 +16,11 @@ class Vote(NamedTuple):
     name: str | None
     candidates: list[Candidate]
     threshold: float | None
+    certain: bool = False
 
     @classmethod
     def of(cls, verdict: Verdict) -> Self:
-        return cls(verdict.name, verdict.candidates, verdict.threshold)
+        return cls(verdict.name, verdict.candidates, verdict.threshold, verdict.certain)
 
 
 class Decision(NamedTuple):
@@ -27,6 +28,7 @@ class Decision(NamedTuple):
     score: float | None = None
     """The median score of the person who led most often."""
     threshold: float | None = None
+    certain: bool = False
 
 
 def pool(votes: Sequence[Vote]) -> Decision:
@@ -42,4 +44,5 @@ def pool(votes: Sequence[Vote]) -> Decision:
     scores = (dict(vote.candidates).get(leader, vote.candidates[-1].score) for vote in votes)
     is_named = 2 * sum(vote.name == leader for vote in votes) > len(votes)
     threshold = median_low(vote.threshold for vote in votes if vote.threshold is not None)
-    return Decision(leader if is_named else None, median_low(scores), threshold)
+    certain = 2 * sum(vote.name == leader and vote.certain for vote in votes) > len(votes)
+    return Decision(leader if is_named else None, median_low(scores), threshold, certain)

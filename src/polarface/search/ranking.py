@@ -10,6 +10,7 @@ from polarface.arrays import Numbers
 from polarface.gallery.snapshot import Entry
 from polarface.methods.calibration import RIVALS, Evidence, best_faces
 from polarface.methods.matcher import Matcher, StagedMatcher, Templates, VectorMatcher
+from polarface.search.memory import Member
 from polarface.search.results import Candidate, Match
 
 _PHOTOS_COMPARED = 3
@@ -129,5 +130,5 @@ class StagedShortlist(Shortlist):
         return best_faces(self.people, cosines)[: RIVALS + 1]
 
 
-def templates_of(matcher: StagedMatcher[Any], entries: Sequence[Entry]) -> Templates:
+def templates_of(matcher: StagedMatcher[Any], entries: Sequence[Entry | Member]) -> Templates:
     return np.frombuffer(b"".join(entry.template for entry in entries), matcher.template_type)

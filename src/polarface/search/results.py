@@ -39,6 +39,8 @@ class Verdict(NamedTuple):
     threshold: float | None = None
     message: str | None = None
     """Why a face that passed the threshold is not named."""
+    certain: bool = False
+    """Whether it is a match at the rate `CERTAIN` too."""
 
     @property
     def candidates(self) -> list[Candidate]:

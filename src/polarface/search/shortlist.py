@@ -36,7 +36,7 @@ class SearchSizes:
     finalists: int = 12
     rerank_finalists: int = 40
     rerank_all_up_to: int = 100_000
-    """In a larger gallery, a distinctive face that leads by under `chance_lead` is not reranked."""
+    """In a larger gallery, a well-lit face that leads by under `chance_lead` is not reranked."""
 
 
 class Shortlists(ABC):

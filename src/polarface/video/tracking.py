@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import dist
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 from weakref import WeakSet
 
 import numpy as np
@@ -13,10 +13,11 @@ from polarface.detection.detector import overlap
 from polarface.detection.face import SURE, Face
 from polarface.detection.finder import DetectionSettings, find_near
 from polarface.detection.portraits import quality
-from polarface.methods.appearance import Appearance
+from polarface.methods.calibration import CERTAIN
 from polarface.methods.matcher import Matcher
 from polarface.search.identification import Identifier
 from polarface.search.index import Index
+from polarface.search.pairs import Comparable
 from polarface.search.pooling import POOLED, Decision, Vote, pool
 from polarface.sources.frames import Frame
 from polarface.sources.reading import Photo
@@ -25,23 +26,12 @@ LONGEST_GAP = 3.0
 """Seconds for which a face may be hidden within one visit."""
 
 
-class _Thresholds(NamedTuple):
-    same_person: float
-    """The likeness that continues a track anywhere in the frame."""
-    same_clear_face: float
-    """The same, for a face that has no excuse to differ."""
-    typical: float
-    """The least median likeness with a track's best, or a dissolve would lead to someone else."""
-    clear_face: float
-    """The confidence of a face that nothing hides."""
-    observations: int
-    """How many clear ones make a visit of a track that shares its place with another."""
-
-
-_WITH_MODELS = _Thresholds(0.6, 0.68, typical=0.35, clear_face=SURE + 2.5, observations=2)
-_WITHOUT_MODELS = _Thresholds(0.52, 0.52, typical=0.26, clear_face=SURE + 1, observations=3)
-_NEARBY_BONUS = 0.1
-_SAME_PICTURE = 0.9
+_ANYWHERE, _NEARBY = 1e-5, 1e-4
+"""The share of pairs of strangers that may pass for a track's face, by where the new face is."""
+_TYPICAL = 1e-2
+"""The same for the median over a track's best, or a dissolve would lead to someone else."""
+_CLEAR_WITH_YUNET, _CLEAR = SURE + 2.5, SURE + 1
+"""The confidence of a face that nothing hides."""
 _BETTER_BY = 0.3
 """A face replaces one of the best only if it is this much better, which saves searches."""
 
@@ -61,8 +51,8 @@ class Observation:
         return cls(face, matcher, matcher.describe(face.aligned))
 
     @cached_property
-    def appearance(self) -> Appearance:
-        return Appearance.of(self.matcher, self.description)
+    def comparable(self) -> Comparable:
+        return Comparable.of(self.matcher, self.description)
 
     @cached_property
     def quality(self) -> float:
@@ -70,11 +60,7 @@ class Observation:
 
     @property
     def is_clear(self) -> bool:
-        return self.face.confidence >= self.thresholds.clear_face
-
-    @property
-    def thresholds(self) -> _Thresholds:
-        return _WITH_MODELS if self.matcher.knows_other_days else _WITHOUT_MODELS
+        return self.face.confidence >= (_CLEAR_WITH_YUNET if self.matcher.suits_yunet else _CLEAR)
 
 
 class Track:
@@ -97,7 +83,7 @@ class Track:
         if self.decision.name is not None:
             return True
         if self._shares_place:
-            return self._clear >= self.latest.thresholds.observations or self._sure >= 8
+            return self._clear >= 2 or self._sure >= 5
         return self._clear >= 1 or self._sure >= 3
 
     @property
@@ -185,6 +171,7 @@ class Tracker:
         shown = list(owners.values())
         for track in shown:
             track.seen_with.update(shown)
+        for track in 2 * shown:  # twice, since each decision depends on the others
             self._decide(track)
         for observation, track in owners.items():
             for other in [each for each in self.tracks if each not in track.seen_with]:
@@ -218,7 +205,14 @@ class Tracker:
         return Observation.of(face, latest.matcher) if face else None
 
     def _decide(self, track: Track) -> None:
-        track.decision = pool([self._vote(observation) for observation in track.best])
+        decision = pool([self._vote(observation) for observation in track.best])
+        beside = (other.decision for other in track.seen_with if other is not track)
+        if not decision.certain and any(
+            other.name == decision.name and (other.score or 0) > (decision.score or 0)
+            for other in beside
+        ):
+            decision = decision._replace(name=None)  # that person is someone else in the picture
+        track.decision = decision
 
     def _vote(self, observation: Observation) -> Vote:
         if observation.vote is None:
@@ -228,14 +222,14 @@ class Tracker:
 
     def _fit(self, observation: Observation, track: Track) -> float:
         """Return by how much the face is alike enough to continue the track."""
-        known = [each.appearance for each in [*track.best, track.latest]]
-        likeness, thresholds = observation.appearance.likeness(known), observation.thresholds
-        is_good = observation.is_clear and observation.quality > track.best[-1].quality - 1
-        threshold = thresholds.same_clear_face if is_good else thresholds.same_person
-        fit = float(likeness.max()) - threshold + _NEARBY_BONUS * track.is_near(observation.face)
-        typical, name = np.median(likeness[:-1]), track.decision.name
-        if fit <= 0 or typical < thresholds.typical:
+        face = observation.comparable
+        scores = face.scores([each.comparable for each in [*track.best, track.latest]])
+        rate = _NEARBY if track.is_near(observation.face) else _ANYWHERE
+        fit = scores.max() - face.threshold(rate)
+        typical, name = np.median(scores[:-1]), track.decision.name
+        if fit <= 0 or typical < face.threshold(_TYPICAL):
             return 0.0
-        if name and typical < _SAME_PICTURE and self._vote(observation).name not in (None, name):
+        is_open = name and typical < face.threshold(CERTAIN / 10)
+        if is_open and self._vote(observation).name not in (None, name):
             return 0.0  # a look-alike whom the gallery knows
-        return fit
+        return float(fit)

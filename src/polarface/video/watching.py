@@ -15,8 +15,8 @@ import numpy as np
 from polarface.detection.finder import DetectionSettings, find_faces
 from polarface.detection.portraits import portrait
 from polarface.errors import GalleryError, PolarfaceError
-from polarface.methods.appearance import check_matcher
 from polarface.search.identification import Identifier
+from polarface.search.pairs import pairwise
 from polarface.sources.frames import Frame, Video
 from polarface.sources.pixels import Pixels
 from polarface.sources.reading import Photo
@@ -78,7 +78,7 @@ class Watcher:
 
     def __post_init__(self) -> None:
         self._matcher = self.identifier.searcher.matcher
-        check_matcher(self._matcher)
+        pairwise(self._matcher)
         self.settings = replace(self.settings, any_way_up=False)
         self._tracker = Tracker(self.identifier, self.settings)
         self._motion = MotionDetector()
@@ -191,7 +191,7 @@ class Watcher:
         handle(end, photo.pixels(), [(box, track.decision.name) for track, box in boxes.items()])
 
     def _visit(self, track: Track) -> Visit:
-        name, score, threshold = track.decision
+        name, score, threshold, _ = track.decision
         return Visit(
             "unknown" if name is None else "match",
             name,

@@ -17,6 +17,7 @@ from polarface.methods.elastic.bands import Band, against_chance, similarity
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights
 from polarface.methods.elastic.features import SHAPE, TEXTURE, Features, extract_features
 from polarface.methods.elastic.registration import refine
+from polarface.methods.elastic.sensor import is_fixed_pattern
 from polarface.methods.elastic.templates import (
     CODE_BYTES,
     LEVELS,
@@ -30,6 +31,8 @@ from polarface.networks import fingerprint
 
 _TEXTURE_CHANCE, _SHAPE_CHANCE = 1.2, 0.25
 """How well a block fits the nearest of the cohort."""
+_ABOVE_CHANCE, _SAME_SHAPE = 1.4, 0.68
+"""A texture that fits better is checked for a sensor's pattern, but not with such a shape."""
 _SETTLED = 1.0
 """Registration stops after a step that moves the blocks by fewer pixels than this."""
 _MIDDLE = np.pad(np.ones((5, 5), bool), ((1, 2), (1, 1))).ravel()
@@ -78,6 +81,10 @@ class ElasticMatcher(StagedMatcher[Features]):
     def code(self, description: Features) -> NDArray[np.uint8]:
         return make_code(description)
 
+    def compact(self, description: Features) -> Features:
+        shape, texture = description.shape.astype("f2"), description.texture.astype("f2")
+        return description._replace(shape=shape, texture=texture, view=np.empty(0, np.float32))
+
     def cohort(self) -> Templates:
         return load_cohort()
 
@@ -123,9 +130,16 @@ class ElasticMatcher(StagedMatcher[Features]):
 
     def evidence(self, probe: Features, templates: Templates) -> dict[str, Floats]:
         cosines = self.texture.cosines(probe.texture, templates["texture"].astype(np.float32))
+        cosines = against_chance(cosines)
         shared, shape_fits = self._shared_occlusion(probe, templates), _shape_fits(probe, templates)
-        texture = similarity(self.texture.fits(against_chance(cosines)), shared, _TEXTURE_CHANCE)
+        fits = self.texture.fits(cosines)
+        texture = similarity(fits, shared, _TEXTURE_CHANCE)
         shape = similarity(shape_fits, shared[_UNDER], _SHAPE_CHANCE)
+        for face in np.flatnonzero((texture > _ABOVE_CHANCE) & (shape < _SAME_SHAPE)):
+            blocks = self.texture.at_best_shifts(probe.texture, cosines[..., face])
+            weights = np.maximum(fits[:, face] ** 2 - _TEXTURE_CHANCE**2, 0)
+            if is_fixed_pattern(probe, blocks, templates[face], weights):
+                texture[face] = _TEXTURE_CHANCE
         return {
             "similarity": self.texture_weight * texture + self.shape_weight * shape,
             "light_weight": light_weights(probe.light, templates["light"]),

@@ -49,6 +49,12 @@ class Band:
         """Return (blocks, faces): the cosine, averaged with its neighbours', at its best shift."""
         return self.smoothed(cosines.transpose(1, 0, 2)).max(axis=0, initial=0)
 
+    def at_best_shifts(self, probe: Floats, cosines: Floats) -> Floats:
+        """Return the probe's blocks, of length 1, each where one face's `cosines` are best."""
+        best = np.arange(len(cosines)), self.smoothed(cosines).argmax(axis=1)
+        blocks, lengths = self._shifted(probe, shifts=2 * self.reach + 1)
+        return blocks[best] / lengths[best][:, None]
+
     def smoothed(self, values: Floats) -> Floats:
         """Return values (..., blocks, faces), each averaged with its neighbours'."""
         return _product(self._neighbours, values)
@@ -64,7 +70,7 @@ class Band:
     def _shifted(self, maps: Floats, shifts: int) -> tuple[Floats, Floats]:
         """Return each block at each shift, (blocks, shifts², values), and the length of each."""
         (rows, columns), side = self.grid, self.block
-        maps = np.ascontiguousarray(maps)
+        maps = np.ascontiguousarray(maps, np.float32)
         # Cutting upright strips first leaves each block in one piece, which is quick to copy.
         down, across, _ = maps.strides
         strips = as_strided(

@@ -47,6 +47,14 @@ def load_cohort() -> NDArray[np.void]:
     return np.load(FITTED / "cohort.npy")
 
 
+def plain_blocks(distinctive: Floats) -> Floats:
+    """Return a template's texture blocks with the common patterns turned up again."""
+    common = _common_patterns()
+    amounts = np.vecdot(common, distinctive[:, None]) / (1 - np.vecdot(common, common))
+    blocks = distinctive + (amounts[:, None] @ common)[:, 0]
+    return blocks / (np.linalg.norm(blocks, axis=1, keepdims=True) + 1e-6)
+
+
 def _distinctive(texture: Floats) -> Floats:
     """Return the blocks with the patterns that many faces and shadows share turned down."""
     blocks, common = TEXTURE.blocks(texture)[:, None], _common_patterns()

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from polarface import models as models
 from polarface.arrays import Floats
-from polarface.detection.face import Face
+from polarface.detection.aligner import align
+from polarface.detection.face import SURE, Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
+from polarface.imaging.pose import Pose
 from polarface.methods import sface
 from polarface.methods.calibration import Calibration as Calibration
 from polarface.methods.calibration import evidence_of
@@ -20,26 +22,25 @@ from polarface.methods.elastic.features import Features
 from polarface.methods.elastic.templates import TEMPLATE as TEMPLATE
 from polarface.methods.embedding import EmbeddingMatcher
 from polarface.methods.fused.calibration import FusedCalibration, fitted_weights
+from polarface.methods.fused.population import Population, fitted_population
 from polarface.methods.matcher import Details, Templates, VectorMatcher
 from polarface.networks import fingerprint as fingerprint
 
 _SHAPE_BYTES = 64  # the start of the elastic code, which covers the middle of the face
-_CLEAREST_LENGTH = 0.9
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
-_SOFT = 0.68, 0.8  # the correlation of neighbouring pixels of texture, when sharp and blurred
 _MILD_LIGHT, _HARD_LIGHT = 0.3, 0.6  # the spread of `Features.light`
+_CLOSER = Pose(0, -0.02, 0.937)  # the framing of a second view
+_MOST_YOUTH, _MOST_YAW, _MOST_GREYNESS = 0.5, 35, 0.9  # of a clear face
 
 
 class FusedFeatures(NamedTuple):
     elastic: Features
     embedding: Floats
-    """Of length 1."""
-    degradation: float
-    """How far the face resembles poor pictures of anyone: about 0.05 for a clear one."""
+    """Whitened, and of length 1."""
+    chance: float
+    """Its elastic similarity with the nearest made-up people."""
     greyness: float = 0.0
     """From 0, for a face in colour, to 1, for one without any."""
-    softness: float = 0.0
-    """From 0, for a sharp face, to 1, for a tiny or blurred one."""
 
 
 @dataclass
@@ -48,44 +49,42 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
 
     embedding: EmbeddingMatcher = field(default_factory=sface.matcher)
     elastic: ElasticMatcher = field(default_factory=ElasticMatcher)
+    population: Population = field(default_factory=fitted_population)
     weights: dict[str, float] = field(default_factory=fitted_weights)
     shape_weight: float = 2.0
     """What the similarity in shape counts for in screening, beside the cosine."""
 
     id = "fused"
     needs_models = suits_yunet = knows_other_days = True
+    cohort_below = 0  # `FusedFeatures.chance` stands for the cohort
     leaders = 1
     chance_lead = 0.07
 
     def __post_init__(self) -> None:
-        self.calibration = FusedCalibration(self.weights, self.elastic.calibration)
+        self.calibration = FusedCalibration(self.weights)
         self.code_bytes = self.embedding.code_bytes + _SHAPE_BYTES
-        qualities = [(name, "<f2") for name in ("degradation", "greyness", "softness")]
+        qualities = [(name, "<f2") for name in ("crowding", "greyness")]
         elastic, embedding = self.elastic.template_type, self.embedding.template_type["embedding"]
         self.template_type = np.dtype([("elastic", elastic), ("embedding", embedding), *qualities])
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
-        return f"6-{self.embedding.version}-{self.elastic.version}"
+        return f"7-{self.embedding.version}-{self.population.version}-{self.elastic.version}"
 
     def preload(self) -> None:
         sface.preload()
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
-        embedding = self.embedding.embed(face)
-        length = float(np.linalg.norm(embedding))
-        degradation = max(_CLEAREST_LENGTH - length, 0)
         features = self.elastic.describe(face)
-        qualities = degradation, _greyness(face), _softness(features.texture)
-        return FusedFeatures(features, embedding / length, *qualities)
+        chance = float(self.elastic.nearest_in_cohort(features)["similarity"].mean())
+        return FusedFeatures(features, self._embed(face), chance, _greyness(face))
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
         template["elastic"] = self.elastic.template(description.elastic)
         template["embedding"] = description.embedding
-        template["degradation"] = description.degradation
+        template["crowding"] = self.population.crowding(description.embedding)
         template["greyness"] = description.greyness
-        template["softness"] = description.softness
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
@@ -99,11 +98,27 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         shape = 1 - differing.sum(axis=1, dtype=np.float32) / (8 * _SHAPE_BYTES)
         return cosines, cosines + self.shape_weight * shape
 
-    def is_distinctive(self, description: FusedFeatures) -> bool:
+    def is_well_lit(self, description: FusedFeatures) -> bool:
         return bool(description.elastic.light.std() < _HARD_LIGHT)
 
-    def cohort(self) -> Templates:
-        return self._cohort
+    def is_clear(self, face: AlignedFace, template: Templates) -> bool:
+        """Return whether it is an adult's: in colour, whole, frontal and not in hard light."""
+        pose, odds = align(face.grey, FRAME.pose, steps=1)
+        return bool(
+            odds >= SURE
+            and abs(pose.yaw) < _MOST_YAW
+            and template["elastic"]["light"].std() < _HARD_LIGHT
+            and template["greyness"][0] < _MOST_GREYNESS
+            and self.population.youth(template["embedding"][0]) < _MOST_YOUTH
+        )
+
+    def compact(self, description: FusedFeatures) -> FusedFeatures:
+        return description._replace(elastic=self.elastic.compact(description.elastic))
+
+    def vector(self, description: FusedFeatures) -> Floats:
+        return np.concatenate(
+            [description.embedding, 0.7 * self.elastic.vector(description.elastic)]
+        )
 
     def screen(self, probe: FusedFeatures, templates: Templates) -> Floats:
         shape = self.elastic.screen(probe.elastic, templates["elastic"])
@@ -127,33 +142,26 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
     ) -> list[FusedFeatures]:
         poses = self.elastic.variants(face, probe.elastic, leaders["elastic"], like)
         if probe.elastic.light.std() > _MILD_LIGHT:  # a second view, with lighter shadows
-            view = face.aligned.moved(poses[0].pose.seen_from(FRAME.pose)).mirrored()
-            other = sface.embed(replace(view, grey=np.sqrt(view.grey)), sface.CLOSE_VIEW)
-            both = probe.embedding + other / np.linalg.norm(other)
+            view = face.aligned.moved(poses[0].pose.then(_CLOSER).seen_from(FRAME.pose)).mirrored()
+            both = probe.embedding + self._embed(replace(view, grey=np.sqrt(view.grey)))
             probe = probe._replace(embedding=both / np.linalg.norm(both))
         return [probe._replace(elastic=features) for features in poses]
 
+    def _embed(self, face: AlignedFace) -> Floats:
+        return self.population.whitened(self.embedding.describe(face))
+
     def _evidence(self, probe: FusedFeatures, templates: Templates) -> NDArray[np.void]:
+        elastic = self.elastic.evidence(probe.elastic, templates["elastic"])
+        light_spreads = templates["elastic"]["light"].std(axis=1)
         return evidence_of(
-            **self.elastic.evidence(probe.elastic, templates["elastic"]),
-            shared_degradation=np.sqrt(probe.degradation * templates["degradation"]),
-            shared_greyness=np.minimum(probe.greyness, templates["greyness"]),
-            shared_softness=np.minimum(probe.softness, templates["softness"]),
             cosine=self.cosines(probe, templates),
+            crowding=(self.population.crowding(probe.embedding) + templates["crowding"]) / 2,
+            similarity=elastic["similarity"],
+            correlation=(elastic["similarity"] - probe.chance) * elastic["light_weight"],
+            shape_similarity=elastic["shape_similarity"],
+            hard_light=np.minimum(probe.elastic.light.std(), light_spreads),
+            greyness=np.minimum(probe.greyness, templates["greyness"]),
         )
-
-    @cached_property
-    def _cohort(self) -> Templates:
-        """The elastic cohort. Made-up faces say nothing of real strangers' cosines."""
-        templates = np.zeros(len(self.elastic.cohort()), self.template_type)
-        templates["elastic"] = self.elastic.cohort()
-        return templates
-
-
-def _softness(texture: Floats) -> float:
-    """Go by how neighbouring pixels of the finest detail correlate."""
-    neighbours = np.vdot(texture[1:], texture[:-1]) + np.vdot(texture[:, 1:], texture[:, :-1])
-    return float(np.interp(neighbours / (2 * np.vdot(texture, texture) + 1e-6), _SOFT, (0, 1)))
 
 
 def _greyness(face: AlignedFace) -> float:

@@ -1,0 +1,43 @@
+"""Statistics of many people's embeddings, by which a cosine is judged. They hold no one's own."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from polarface.arrays import Floats
+from polarface.networks import FITTED
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    whitening: Floats
+    """Turns down the directions that many people share."""
+    groups: Floats
+    """The mean whitened embedding of each group of people whom the network puts close together."""
+    ages: Floats
+    """The direction from adults' mean whitened embedding to children's, and then an offset."""
+
+    def whitened(self, embeddings: Floats) -> Floats:
+        vectors = embeddings @ self.whitening
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+    def crowding(self, whitened: Floats) -> float:
+        """Return a face's mean cosine with the group that is most like it."""
+        return float((self.groups @ whitened).max())
+
+    def youth(self, whitened: Floats) -> float:
+        """Return about 0 for an adult, and 1 or more for a child."""
+        return float(self.ages[:-1] @ whitened + self.ages[-1])
+
+    @property
+    def version(self) -> str:
+        return f"{zlib.crc32(b''.join(part.tobytes() for part in vars(self).values())):08x}"
+
+
+@cache
+def fitted_population() -> Population:
+    """Return what tools/fit_fusion.py wrote."""
+    with np.load(FITTED / "population.npz") as parts:
+        return Population(**parts)
