@@ -26,10 +26,8 @@ LONGEST_GAP = 3.0
 """Seconds for which a face may be hidden within one visit."""
 
 
-_ANYWHERE, _NEARBY = 1e-5, 1e-4
+_ANYWHERE, _NEARBY = 1e-5, 3e-3
 """The share of pairs of strangers that may pass for a track's face, by where the new face is."""
-_TYPICAL = 1e-2
-"""The same for the median over a track's best, or a dissolve would lead to someone else."""
 _CLEAR_WITH_YUNET, _CLEAR = SURE + 2.5, SURE + 1
 """The confidence of a face that nothing hides."""
 _BETTER_BY = 0.3
@@ -69,6 +67,7 @@ class Track:
     def __init__(self, observation: Observation, frame: Frame) -> None:
         self.first = self.last = frame._replace(pixels=None)
         self.latest = observation
+        self._before: Observation | None = None
         self.best: list[Observation] = []
         self.decision = Decision()
         self.announced: str | None = None
@@ -90,7 +89,15 @@ class Track:
     def is_worth_following(self) -> bool:
         return self._sure > 0 or self.is_visit
 
+    @property
+    def steadiness(self) -> float:
+        """The score of its last two faces."""
+        return (
+            self.latest.comparable.scores([self._before.comparable]).item() if self._before else 0
+        )
+
     def add(self, observation: Observation, frame: Frame) -> None:
+        self._before = None if observation is self.latest else self.latest
         self.latest, self.last = observation, frame._replace(pixels=None)
         self._sure += observation.face.sure
         self._clear += observation.is_clear
@@ -224,10 +231,12 @@ class Tracker:
         """Return by how much the face is alike enough to continue the track."""
         face = observation.comparable
         scores = face.scores([each.comparable for each in [*track.best, track.latest]])
-        rate = _NEARBY if track.is_near(observation.face) else _ANYWHERE
-        fit = scores.max() - face.threshold(rate)
-        typical, name = np.median(scores[:-1]), track.decision.name
-        if fit <= 0 or typical < face.threshold(_TYPICAL):
+        threshold = face.threshold(_ANYWHERE)
+        if track.is_near(observation.face):  # but in a steady track, a fall by half is a cut
+            threshold = min(threshold, max(face.threshold(_NEARBY), track.steadiness / 2))
+        fit, typical, name = scores.max() - threshold, np.median(scores[:-1]), track.decision.name
+        # Without the median, a dissolve would lead step by step to someone else.
+        if fit <= 0 or typical < face.matcher.calibration.unlike_below():
             return 0.0
         is_open = name and typical < face.threshold(CERTAIN / 10)
         if is_open and self._vote(observation).name not in (None, name):
