@@ -40,8 +40,7 @@ def terms(raw: NDArray[np.void], rivals: NDArray[np.void], people: int) -> dict[
         "correlation": raw["cosine"] * correlation,
         "shape": np.minimum(raw["shape_similarity"], _HIGHEST_SHAPE),
         "hard light": raw["hard_light"],
-        "greyness": raw["greyness"],
-        "greyness beyond the rivals'": np.maximum(raw["greyness"] - among_rivals("greyness"), 0),
+        "greyness": np.maximum(raw["greyness"] - among_rivals("greyness"), 0),
         "rivals": np.full(len(raw), max(excess, 0), np.float32),
     }
 
