@@ -53,7 +53,7 @@ class Reference(Index):
             framing = crowd.entries([best[0].row])[0].framing
             leaders = crowd.templates([match.row for match in best])
             comparisons = self._compare(self.matcher.variants(face, probe, leaders, framing), rows)
-        return everyone.rank(Comparisons.best_of(comparisons))
+        return everyone.rank(Comparisons.best_of(comparisons, self.matcher))
 
     def _rows(self, probe: object) -> Sequence[int]:
         crowd = self.gallery
