@@ -18,18 +18,32 @@ from weakref import WeakSet, finalize
 from polarface.errors import GalleryError
 from polarface.forks import in_each_child, no_fork
 from polarface.gallery import files, schema
-from polarface.gallery.failures import code_of, explained, not_a_gallery
-from polarface.gallery.migration import migrate
+from polarface.gallery.failures import code_of, explained, foreign_file
+from polarface.gallery.migration import FORMAT_1_STATEMENTS, migrate
 from polarface.gallery.transactions import empty_log, patiently, pragma, transaction
 from polarface.sources import guard
+
+GALLERY = schema.FileKind(
+    "gallery",
+    schema.APPLICATION_ID,
+    {1: FORMAT_1_STATEMENTS, schema.FORMAT: schema.STATEMENTS},
+    schema.lay_out,
+    migrate,
+    if_missing="Check the path, or make it with `enroll`.",
+    if_foreign="Name the gallery first and the photos after it.",
+    if_damaged="Restore it from a backup, or delete it and enrol the photos again.",
+)
 
 
 class Database:
     """Connects on first use. Without a path, the gallery is in memory and lasts until `close`."""
 
-    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str] | None, kind: schema.FileKind = GALLERY
+    ) -> None:
+        self._kind = kind
         self.path = None if path is None else Path(os.path.realpath(Path(path).expanduser()))
-        self.label = "<temporary gallery>" if path is None else os.fspath(path)
+        self.label = f"<temporary {kind.noun}>" if path is None else os.fspath(path)
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._stamp: tuple[int, ...] = ()
@@ -39,26 +53,29 @@ class Database:
         self._guard()
         _databases.add(self)
 
+    def exists(self) -> bool:
+        return self._connection is not None if self.path is None else os.path.lexists(self.path)
+
     def create(self) -> None:
         """Make the gallery if it is not there."""
-        with no_fork(), self._lock, explained(self.label):
+        with no_fork(), self._lock, explained(self.label, self._kind):
             if self.path is not None:
                 try:
-                    files.create(self.path)
+                    files.create(self.path, self._kind)
                 except OSError as error:
                     raise GalleryError(
-                        f"{self.label}: cannot make a gallery here: {error.strerror}. "
+                        f"{self.label}: cannot make a {self._kind.noun} here: {error.strerror}. "
                         "Choose a folder that exists, is writable and has room."
                     ) from error
             elif self._connection is None:
                 self._connection = files.connect(files.MEMORY)
                 files.configure(self._connection)
-                schema.lay_out(self._connection)
+                self._kind.lay_out(self._connection)
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
         """Hold the gallery still. A read inside another transaction joins that one."""
-        with no_fork(), self._lock, explained(self.label):
+        with no_fork(), self._lock, explained(self.label, self._kind):
             if self._active is not None:
                 yield self._active
                 return
@@ -75,9 +92,9 @@ class Database:
 
     def copy(self) -> "Database":
         """Return a temporary copy. The original is not changed, nor even migrated."""
-        copy = Database(None)
-        with no_fork(), self._lock, explained(self.label):
-            copy.label, copy._connection = self.label, _converted_copy(self._connected())
+        copy = Database(None, self._kind)
+        with no_fork(), self._lock, explained(self.label, self._kind):
+            copy.label, copy._connection = self.label, self._converted_copy(self._connected())
         return copy
 
     def close(self) -> None:
@@ -90,25 +107,25 @@ class Database:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the path, or all of a gallery in memory."""
         if self.path is not None:
-            return Database, (self.path,), {"label": self.label}
+            return Database, (self.path, self._kind), {"label": self.label}
         with self.transaction() as connection:
-            return _restored, ("\n".join(connection.iterdump()),)
+            return _restored, ("\n".join(connection.iterdump()), self._kind)
 
     def _in_todays_format(self, *, write: bool) -> sqlite3.Connection:
         """Migrate a gallery of format 1. If it cannot be written, read a converted copy."""
         connection = self._connected()
-        if self.path is None or pragma(connection, "user_version") == schema.FORMAT:
+        if self.path is None or pragma(connection, "user_version") == self._kind.format:
             self._drop_converted()
             return connection
         version = pragma(connection, "data_version")
         if self._converted is None or self._converted[1] != version or write:
-            files.check_format(connection, self.path, self.label)
+            files.check_format(connection, self.path, self.label, self._kind)
             try:
-                if migrate(connection):
+                if self._kind.migrate(connection):
                     empty_log(connection, self.label)
                     warnings.warn(
-                        f"{self.label}: converted to format {schema.FORMAT}, which older versions "
-                        "of polarface cannot read.",
+                        f"{self.label}: converted to format {self._kind.format}, which older "
+                        "versions of polarface cannot read.",
                         stacklevel=1,
                     )
                 return connection
@@ -116,7 +133,7 @@ class Database:
                 if write or code_of(error) == sqlite3.SQLITE_BUSY:
                     raise
             self._drop_converted()
-            self._converted = _converted_copy(connection), version
+            self._converted = self._converted_copy(connection), version
         return self._converted[0]
 
     def _connected(self) -> sqlite3.Connection:
@@ -128,7 +145,7 @@ class Database:
         if self.path is not None:
             status = self.path.stat()
             if not stat.S_ISREG(status.st_mode):
-                raise not_a_gallery(self.label)
+                raise foreign_file(self.label, self._kind)
             stamp = files.stamp_of(status)
             if self._connection is None or stamp != self._stamp:
                 self._disconnect()
@@ -142,7 +159,7 @@ class Database:
         connection = files.connect(files.address_of(path))
         try:
             patiently(lambda: files.configure(connection))
-            files.check_format(connection, path, self.label)
+            files.check_format(connection, path, self.label, self._kind)
         except BaseException:
             connection.close()
             raise
@@ -165,18 +182,17 @@ class Database:
             self._converted[0].close()
         self._converted = None
 
+    def _converted_copy(self, original: sqlite3.Connection) -> sqlite3.Connection:
+        copy = files.connect(files.TEMPORARY_FILE)
+        with transaction(original):
+            original.backup(copy)
+        files.configure(copy)
+        self._kind.migrate(copy)
+        return copy
 
-def _converted_copy(original: sqlite3.Connection) -> sqlite3.Connection:
-    copy = files.connect(files.TEMPORARY_FILE)
-    with transaction(original):
-        original.backup(copy)
-    files.configure(copy)
-    migrate(copy)
-    return copy
 
-
-def _restored(dump: str) -> Database:
-    database = Database(None)
+def _restored(dump: str, kind: schema.FileKind) -> Database:
+    database = Database(None, kind)
     database._connection = files.connect(files.MEMORY)
     database._connection.executescript(dump)
     files.configure(database._connection)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from polarface.errors import DamagedGalleryError, GalleryError
-from polarface.gallery.schema import DamageError
+from polarface.gallery.schema import DamageError, FileKind
 
 _READ_ONLY = "it or its folder is read-only to you. Check their permissions, or work on a copy"
 _CAUSES = {
@@ -19,25 +19,22 @@ _CAUSES = {
 
 
 @contextmanager
-def explained(label: str) -> Iterator[None]:
+def explained(label: str, kind: FileKind) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
-        raise GalleryError(
-            f"{label}: there is no such gallery. Check the path, or make it with `enroll`."
-        ) from error
+        raise GalleryError(f"{label}: there is no such {kind.noun}. {kind.if_missing}") from error
     except OSError as error:
         raise GalleryError(f"{label}: {error.strerror}. Check the path.") from error
     except sqlite3.ProgrammingError:
         raise
     except (sqlite3.DatabaseError, DamageError, UnicodeDecodeError) as error:
-        raise _explanation(error, label) from error
+        raise _explanation(error, label, kind) from error
 
 
-def not_a_gallery(label: str) -> GalleryError:
+def foreign_file(label: str, kind: FileKind) -> GalleryError:
     return GalleryError(
-        f"{label}: this is not a polarface gallery, or its header is damaged. "
-        "Name the gallery first and the photos after it."
+        f"{label}: this is not a polarface {kind.noun}, or its header is damaged. {kind.if_foreign}"
     )
 
 
@@ -47,18 +44,17 @@ def code_of(error: Exception) -> int | None:
     return code and code & 0xFF
 
 
-def _explanation(error: Exception, label: str) -> GalleryError:
+def _explanation(error: Exception, label: str, kind: FileKind) -> GalleryError:
     code, detail = code_of(error), " ".join(str(error).split())[:60]
     if code == sqlite3.SQLITE_NOTADB:
-        return not_a_gallery(label)
+        return foreign_file(label, kind)
     if code in _CAUSES:
         return GalleryError(f"{label}: {_CAUSES[code]}.")
     if code in (None, sqlite3.SQLITE_CORRUPT):  # None: a failed check, or text that is not UTF-8
         return DamagedGalleryError(
-            f"{label}: this gallery is damaged ({detail}). "
-            "Restore it from a backup, or delete it and enrol the photos again."
+            f"{label}: this {kind.noun} is damaged ({detail}). {kind.if_damaged}"
         )
     return GalleryError(
-        f"{label}: SQLite {sqlite3.sqlite_version} cannot use this gallery ({detail}). "
+        f"{label}: SQLite {sqlite3.sqlite_version} cannot use this {kind.noun} ({detail}). "
         "Keep the file, and try a copy of it on a local disk."
     )

@@ -9,8 +9,7 @@ from urllib.parse import quote
 
 from polarface.errors import GalleryError
 from polarface.gallery import schema
-from polarface.gallery.failures import not_a_gallery
-from polarface.gallery.migration import FORMAT_1_STATEMENTS
+from polarface.gallery.failures import foreign_file
 from polarface.gallery.transactions import pragma, transaction
 
 _LOCK_ATTEMPT_SECONDS = 0.5  # short, because Ctrl-C cannot interrupt SQLite's own wait
@@ -58,8 +57,8 @@ def configure(connection: sqlite3.Connection) -> None:
         connection.execute(f"PRAGMA {setting}")
 
 
-def create(path: Path) -> None:
-    """Put an empty gallery, readable by its owner alone, at `path` unless something is there."""
+def create(path: Path, kind: schema.FileKind) -> None:
+    """Put an empty database, readable by its owner alone, at `path` unless something is there."""
     journal = Path(f"{path}-journal")
     orphaned = journal.exists()
     if path.exists():
@@ -73,7 +72,7 @@ def create(path: Path) -> None:
             configure(connection)
             connection.execute("PRAGMA journal_mode = MEMORY")  # a failed draft is thrown away
             with transaction(connection, write=True):
-                schema.lay_out(connection)
+                kind.lay_out(connection)
         _publish(Path(draft), path)
     finally:
         Path(draft).unlink(missing_ok=True)
@@ -87,20 +86,22 @@ def _publish(draft: Path, path: Path) -> None:
         draft.rename(path)
 
 
-def check_format(connection: sqlite3.Connection, path: Path, label: str) -> None:
-    """Raise unless the file is a whole gallery that this version reads. Takes constant time."""
+def check_format(
+    connection: sqlite3.Connection, path: Path, label: str, kind: schema.FileKind
+) -> None:
+    """Raise unless the file is whole, and one that this version reads. Takes constant time."""
     with transaction(connection):
         application, version, pages, page_size = (
             pragma(connection, name)
             for name in ("application_id", "user_version", "page_count", "page_size")
         )
         schema.expect(pages > 0, "the file is empty")
-        if application != schema.APPLICATION_ID:
-            raise not_a_gallery(label)
-        if version > schema.FORMAT:
+        if application != kind.application_id:
+            raise foreign_file(label, kind)
+        if version > kind.format:
             raise GalleryError(
-                f"{label}: this gallery has format {version}, from a newer polarface; "
-                f"this one reads format {schema.FORMAT}. Upgrade polarface."
+                f"{label}: this {kind.noun} has format {version}, from a newer polarface; "
+                f"this one reads format {kind.format}. Upgrade polarface."
             )
         has_log = connection.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         schema.expect(has_log or path.stat().st_size >= pages * page_size, "the file is cut short")
@@ -108,5 +109,5 @@ def check_format(connection: sqlite3.Connection, path: Path, label: str) -> None
         found = connection.execute(
             "SELECT sql FROM sqlite_master WHERE sql NOT LIKE 'CREATE TABLE sqlite_stat%'"
         )
-        expected = FORMAT_1_STATEMENTS if version == 1 else schema.STATEMENTS
+        expected = kind.statements.get(version, kind.statements[kind.format])
         schema.expect({sql for (sql,) in found} == set(expected), "its tables were altered")

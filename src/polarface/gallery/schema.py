@@ -6,6 +6,7 @@ serial numbers, so the stale copies that SQLite leaves when it moves rows reveal
 
 import sqlite3
 import zlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 FORMAT = 2
@@ -44,6 +45,23 @@ _CHECKSUM_BYTES = 4
 
 class DamageError(Exception):
     """What was read is not what was written. `Database` adds the file's name and the remedy."""
+
+
+class FileKind(NamedTuple):
+    """What a `Database` holds: a gallery, or a store that is kept beside one."""
+
+    noun: str
+    application_id: int
+    statements: Mapping[int, Sequence[str]]  # by format
+    lay_out: Callable[[sqlite3.Connection], None]
+    migrate: Callable[[sqlite3.Connection], bool]  # False if it has today's format already
+    if_missing: str  # these three are remedies
+    if_foreign: str
+    if_damaged: str
+
+    @property
+    def format(self) -> int:
+        return max(self.statements)
 
 
 class State(NamedTuple):

@@ -25,12 +25,12 @@ class Store:
     def __init__(self, path: str | os.PathLike[str] | Database | None) -> None:
         self._database = path if isinstance(path, Database) else Database(path)
         self._snapshots: dict[str | None, Snapshot] = {}  # by the derivation's id
-        self.label = self._database.label
+        self.label, self.path = self._database.label, self._database.path
         if path is None:
             self.create()
 
     def exists(self) -> bool:
-        return self._database.path is None or os.path.lexists(self._database.path)
+        return self.path is None or self._database.exists()
 
     def create(self) -> None:
         """Make the gallery if it is not there."""
