@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from mimetypes import guess_type
 from pathlib import Path
-from tempfile import mkstemp
 
 from polarface.errors import UsageError
 from polarface.sources.guard import is_protected
+from polarface.writing import write_whole
 
 PNG_TEXT = {"Software": "polarface"}
 """Marks a PNG as one that polarface drew and can draw again, so that it may be replaced."""
@@ -39,16 +39,7 @@ def save_privately(
     A picture or video is replaced only with `overwrite`, and a database never.
     """
     try:
-        place = _writable_place(path, overwrite)
-        descriptor, partial = mkstemp(".part", ".polarface-", place.parent)  # with mode 0o600
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(descriptor)
-            Path(partial).replace(place)
-        finally:
-            Path(partial).unlink(missing_ok=True)
+        write_whole(_writable_place(path, overwrite), content)
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}. Choose another place.") from error
 

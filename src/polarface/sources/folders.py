@@ -3,7 +3,7 @@
 import mimetypes
 import os
 import re
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Container, Iterable, Iterator, Sized
 from contextlib import suppress
 from io import BytesIO
 from operator import length_hint
@@ -17,13 +17,17 @@ from polarface.errors import UsageError
 from polarface.sources.decoder import as_photo_error, is_picture
 from polarface.sources.guard import is_protected, open_file
 from polarface.sources.origins import absolute
-from polarface.sources.placeholders import has_placeholder, original_name
+from polarface.sources.placeholders import has_placeholder, original_names
 from polarface.sources.reading import Content, Source, is_source, label_of, read_content
 
 Sources: TypeAlias = Source | Iterable[Source]
 """A photo, a folder, or several of either."""
 
+Found: TypeAlias = tuple[str, tuple[str, ...], Container[str]]
+"""A photo's path, its parts below the walked folder, and the names of all that lies beside it."""
+
 MAX_DEPTH = 200  # of folders within folders
+SIDECAR_SUFFIXES = (".xmp", ".XMP")
 
 _PHOTO_NAME = re.compile(
     r"\.(avif|bmp|gif|hei[cf]|jfif|jp2|jpe|jpe?g|mpo|p[bgnp]m|png|tiff?|webp)$", re.IGNORECASE
@@ -98,6 +102,25 @@ def photos_and_count(sources: Sources) -> tuple[Iterable[PhotoSource], int | Non
     return photos, len(photos)
 
 
+def walk(folder: str, known: Container[str] = ()) -> Iterator[Found]:
+    """Yield the photos in a folder tree. `known` paths are photos, and are not looked at."""
+    try:
+        yield from _walk(folder, (), {os.path.realpath(folder)}, known)
+    except OSError as error:
+        raise UsageError(
+            f"{folder}: this folder cannot be read: {error.strerror}. Check its permissions."
+        ) from error
+
+
+def may_be_photo(name: str) -> bool:
+    """Say whether a file of this name is a photo, or can only be told by its content."""
+    return has_photo_name(name) or mimetypes.guess_type(name)[0] is None
+
+
+def has_photo_name(name: str) -> bool:
+    return _PHOTO_NAME.search(name) is not None
+
+
 def person_in(folder: str, path: str) -> str:
     """Return whose photo a file is, going by its place in the folder."""
     return _person(Path(path).relative_to(folder).parts)
@@ -147,13 +170,8 @@ def _expand(source: Source) -> Iterator[PhotoSource]:
         yield PhotoSource(label, label, Path(label).stem, absolute(label))
     else:
         folder = os.path.realpath(label)
-        try:
-            for path, parts in _walk(label, (), {folder}):
-                yield PhotoSource(path, path, _person(parts), str(Path(folder, *parts)), folder)
-        except OSError as error:
-            raise UsageError(
-                f"{label}: this folder cannot be read: {error.strerror}. Check its permissions."
-            ) from error
+        for path, parts, _ in walk(label):
+            yield PhotoSource(path, path, _person(parts), str(Path(folder, *parts)), folder)
 
 
 def _is_pipe(path: str) -> bool:
@@ -163,8 +181,8 @@ def _is_pipe(path: str) -> bool:
 
 
 def _walk(
-    folder: str, parts: tuple[str, ...], ancestors: set[str]
-) -> Iterator[tuple[str, tuple[str, ...]]]:
+    folder: str, parts: tuple[str, ...], ancestors: set[str], known: Container[str]
+) -> Iterator[Found]:
     if len(parts) > MAX_DEPTH:
         raise UsageError(
             f"{Path(folder).parents[MAX_DEPTH - 1]}: its folders are nested more than {MAX_DEPTH} "
@@ -173,34 +191,32 @@ def _walk(
     with os.scandir(folder) as listing:
         entries = {entry.name: entry for entry in listing}
     # Photos that are only in the cloud are listed too, or a sync would take them for deleted.
-    in_cloud = {name for name in map(original_name, entries) if name and _may_be_photo(name)}
+    in_cloud = {name for name in original_names(entries) if may_be_photo(name)}
+    prefix = os.path.join(folder, "")  # noqa: PTH118
     for name in sorted(entries.keys() | in_cloud):
-        if is_passed_over(name):
-            continue
-        path, place = os.path.join(folder, name), (*parts, name)  # noqa: PTH118
+        path, place = prefix + name, (*parts, name)
         try:
-            if name not in entries:
-                yield path, place
+            if path in known and (name not in entries or entries[name].is_file()):
+                yield path, place, entries
+            elif is_passed_over(name):
+                continue
+            elif name not in entries:
+                yield path, place, entries
             elif entries[name].is_dir():
                 real = os.path.realpath(path)
                 if real not in ancestors:  # a link may lead back up
-                    yield from _walk(path, place, ancestors | {real})
+                    yield from _walk(path, place, ancestors | {real}, known)
             elif _is_photo(entries[name]):
-                yield path, place
+                yield path, place, entries
         except OSError:
-            yield path, place
-
-
-def _may_be_photo(name: str) -> bool:
-    kind, _ = mimetypes.guess_type(name)
-    return kind is None or bool(_PHOTO_NAME.search(name))
+            yield path, place, entries
 
 
 def _is_photo(entry: os.DirEntry[str]) -> bool:
     if not entry.is_file():
         entry.stat()  # raises for a broken link, which may be a person's unmounted folder
         return False
-    if is_protected(entry.path):
+    if entry.name.endswith(SIDECAR_SUFFIXES) or is_protected(entry.path):
         return False
     # By name first: a broken photo is worth reporting, and a note is not.
-    return bool(_PHOTO_NAME.search(entry.name)) or is_picture(entry.path)
+    return has_photo_name(entry.name) or is_picture(entry.path)

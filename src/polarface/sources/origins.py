@@ -22,8 +22,11 @@ def digest_of(source: Source) -> bytes:
 
 def stamp_of(path: str) -> str:
     """Return a file's size and times. Its change time moves even if a copy keeps the other."""
-    with as_photo_error(path):
-        status = Path(path).stat()
+    try:
+        status = os.stat(path)  # noqa: PTH116 - a rescan would spend most of its time making Paths
+    except OSError:
+        with as_photo_error(path):
+            raise
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
