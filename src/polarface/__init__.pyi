@@ -29,6 +29,9 @@ from .recognizer import detect as detect
 from .search.results import Candidate as Candidate
 from .search.results import Identification as Identification
 from .search.results import Verification as Verification
+from .sightings.archive.export import Export as Export
+from .sightings.archive.scanning import Scan as Scan
+from .sightings.finding import Sighting as Sighting
 from .sources.frames import VideoError as VideoError
 from .sources.reading import read_grey as read_grey
 from .video.watching import Visit as Visit

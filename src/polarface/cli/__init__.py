@@ -16,6 +16,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from polarface.cli import (
+    archive,
     demo,
     enroll,
     evaluate,
@@ -38,6 +39,7 @@ _GROUPS = (
     identify,
     watch,
     group,
+    archive,
     people,
     serve,
     explain,

@@ -7,6 +7,7 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import islice
 from typing import Any, TextIO, TypeAlias, TypeVar
 
 from polarface.errors import worded
@@ -19,8 +20,10 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _bars: list[Any] = []
 
 
-def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
-    """Write the named columns of each row to stdout, as the rows arrive."""
+def write_rows(
+    rows: Iterable[Row], columns: Sequence[str], form: str, *, at_once: bool = False
+) -> None:
+    """Write the named columns of each row to stdout: as the rows arrive, unless `at_once`."""
     if form == "table":
         _write_table(rows, columns)
         return
@@ -28,9 +31,10 @@ def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if form == "csv":
         _write(_csv_line(columns), sys.stdout)
-    for row in rows:
-        fields = {column: worded(row[column], _flag) for column in columns}
-        _write(json.dumps(fields) if form == "json" else _csv_line(fields.values()), sys.stdout)
+    fields = ({column: worded(row[column], _flag) for column in columns} for row in rows)
+    lines = (json.dumps(each) if form == "json" else _csv_line(each.values()) for each in fields)
+    while page := list(islice(lines, _TABLE_PAGE if at_once else 1)):
+        _write("\n".join(page), sys.stdout)
 
 
 def say(message: str) -> None:
@@ -40,6 +44,8 @@ def say(message: str) -> None:
 
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey instead of showing."""
+    if text.isprintable():
+        return text
     return "".join(
         char if char.isprintable() or unicodedata.category(char) == "Zs" else ascii(char)[1:-1]
         for char in text
@@ -135,6 +141,8 @@ def _aligned(lines: Sequence[Sequence[str]]) -> str:
 
 def _width(text: str) -> int:
     """Count a text's columns in a terminal: two for CJK, none for a combining accent."""
+    if text.isascii():
+        return len(text)
     return sum(
         2 if unicodedata.east_asian_width(char) in "WF" else not unicodedata.combining(char)
         for char in text

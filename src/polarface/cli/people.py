@@ -65,7 +65,8 @@ def register(commands: options.Commands) -> None:
         commands,
         "remove",
         "erase a person, or one of their photos",
-        "Erase a person, or one of their photos, leaving no trace in the gallery.",
+        "Erase a person, or one of their photos, leaving no trace in the gallery.\n\n"
+        "A person's sightings are erased with them, guessed ones too.",
         "staff.gallery ada",
         "staff.gallery ada --photo photos/ada/blurred.jpg",
     )
@@ -113,7 +114,16 @@ def move(arguments: argparse.Namespace) -> int:
 def remove(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer:
         edit = recognizer.remove(arguments.name, arguments.photo)
-    say(f'Removed {counted(edit.photos, "photo")} of "{arguments.name}".')
+    sightings = f" and {counted(edit.sightings, 'sighting')}" if edit.sightings else ""
+    say(f'Removed {counted(edit.photos, "photo")}{sightings} of "{arguments.name}".')
+    if edit.still_named:
+        say(
+            f"The sidecars or XMP of {counted(len(edit.still_named), 'photo')}, such as "
+            f"{edit.still_named[0]}, still name them. `export` withdraws the names that polarface "
+            "wrote; remove any others in the program that wrote them."
+        )
+    elif edit.sightings:
+        say("No sidecar of those photos names them.")
     _warn_of_sync(edit, "Delete the photos there too")
     return 0
 

@@ -1,9 +1,12 @@
 """Listing, renaming, moving and removing what is enrolled."""
 
 import os
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
+from typing import Protocol
 
 from polarface.enrolment.names import canonical, checked_name, fault_in
 from polarface.enrolment.results import Edit, EnrolledPhoto
@@ -17,10 +20,29 @@ from polarface.sources.origins import absolute, digest_of
 from polarface.sources.reading import Source, label_of
 
 
-class Edits:
-    """The part of a Recognizer that needs nothing but its store. Each edit is one transaction."""
+class Follower(Protocol):
+    """What is kept beside a gallery and names its people. It is told within each transaction."""
+
+    def knows(self, name: str) -> bool: ...
+    def rename(self, name: str, new_name: str) -> None: ...
+    def move(self, faces: Sequence[StoredFace], name: str) -> None: ...
+    def drop(self, faces: Sequence[StoredFace]) -> None: ...
+
+    def prepare_to_erase(self) -> None:
+        """Do the slow part of `erase`, before the transaction."""
+
+    def erase(self, names: Sequence[str]) -> tuple[int, Callable[[], list[str]]]:
+        """Return how many sightings went, and the way to list the files that still name them."""
+
+
+class Edits(ABC):
+    """The part of a Recognizer that lists and edits people. Each edit is one transaction."""
 
     store: Store
+
+    @property
+    @abstractmethod
+    def _follower(self) -> Follower: ...
 
     def add_person(self, name: str) -> bool:
         """Add a person without a photo, and return whether they are new."""
@@ -68,15 +90,17 @@ class Edits:
         new_name = checked_name(new_name)
         with self.store.editing() as editor:
             name = self._enrolled(name, editor)
-            if new_name != name and not merge and editor.person(new_name) is not None:
+            if new_name != name and not merge and self._is_known(new_name, editor):
                 cause = f'{self.store.label}: "{new_name}" is already enrolled.'
                 remedy = "Choose another name, or pass {merge} if they are one person."
                 raise UsageError(Message("{0} " + remedy, cause))
             faces = editor.faces_of(name)
-            editor.drop_person(name)  # one without a face, whom no move would rename
-            editor.add_person(new_name)
+            if editor.person(name) is not None:
+                editor.drop_person(name)  # one without a face, whom no move would rename
+                editor.add_person(new_name)
             for face in faces:
                 editor.move(face, new_name)
+            self._follower.rename(name, new_name)
         return _edit(faces, new_name)
 
     def move(self, name: str, photo: Source, new_name: str) -> Edit:
@@ -86,12 +110,13 @@ class Edits:
             faces = _faces_from(label_of(photo), digest, self._enrolled(name, editor), editor)
             for face in faces:
                 editor.move(face, new_name)
+            self._follower.move(faces, new_name)
         return _edit(faces, new_name)
 
     def remove(self, name: str, photo: Source | None = None, *, keep_person: bool = False) -> Edit:
         """Erase a person, or one of their photos: itself, its former path, or its id.
 
-        With `keep_person`, the name stays even if it has no photo left.
+        A person's sightings go with them. With `keep_person`, those and the name stay.
         """
         if photo is None:
             return self.remove_people([name], keep_people=keep_person)
@@ -99,18 +124,26 @@ class Edits:
         with self.store.editing() as editor:
             faces = _faces_from(label_of(photo), digest, self._enrolled(name, editor), editor)
             editor.drop(*faces, keep_person=keep_person)
+            self._follower.drop(faces)
         return _edit(faces, None)
 
     def remove_people(self, names: Iterable[str], *, keep_people: bool = False) -> Edit:
         """Erase all of these people, or none if one is not enrolled."""
         names, removed = _listed(names), []
+        if not keep_people:
+            self._follower.prepare_to_erase()
         with self.store.editing() as editor:
-            for name in [self._enrolled(name, editor) for name in names]:
+            names = [self._enrolled(name, editor) for name in names]
+            for name in names:
                 removed += (faces := editor.faces_of(name))
                 editor.drop(*faces, keep_person=True)
                 if not keep_people:
                     editor.drop_person(name)
-        return _edit(removed, None)
+            if keep_people:
+                self._follower.drop(removed)
+                return _edit(removed, None)
+            sightings, still_named = self._follower.erase(names)
+        return replace(_edit(removed, None), sightings=sightings, still_named=still_named())
 
     def remove_photos(
         self, ids: Iterable[str], *, keep_people: bool = False
@@ -120,14 +153,19 @@ class Edits:
         with self.store.editing() as editor:
             faces = list(dict.fromkeys(filter(None, map(editor.face_by_id, ids))))
             editor.drop(*faces, keep_person=keep_people)
+            self._follower.drop(faces)
         return list(map(_as_photo, faces))
 
     def _enrolled(self, name: str, catalogue: Catalogue) -> str:
         """Return a name as it is stored, or raise if nobody has it."""
-        if fault_in(name) or catalogue.person(canonical(name)) is None:
+        if fault_in(name) or not self._is_known(canonical(name), catalogue):
             label = self.store.label
             raise UsageError(f'{label}: nobody is enrolled as "{name}". `list` shows the names.')
         return canonical(name)
+
+    def _is_known(self, name: str, catalogue: Catalogue) -> bool:
+        """Someone may be named in sightings only, if none of those has a face fit to enrol."""
+        return catalogue.person(name) is not None or self._follower.knows(name)
 
 
 def _as_photo(face: StoredFace) -> EnrolledPhoto:

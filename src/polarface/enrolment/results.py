@@ -1,6 +1,6 @@
 """What enrolling and editing return. The fields are those of the commands' JSON."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
 from polarface.detection.photos import Refusal, Refused
@@ -57,6 +57,10 @@ class Edit:
     photos: int
     undone_by_sync: list[str]
     """Folders that still hold these photos: syncing one of them would undo the edit."""
+    sightings: int = 0
+    """How many were erased with a person."""
+    still_named: list[str] = field(default_factory=list)
+    """Photos whose XMP, in a sidecar or in the file, still names a person who was erased."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from polarface.grouping.groups import GroupedFace, Grouper, group_photos
 from polarface.grouping.groups import group_items as group_items
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method, get_matcher
-from polarface.recognizer.manager import GalleryManager
+from polarface.recognizer.archive import Archive
 from polarface.search.describer import Describer
 from polarface.search.identification import Identifier, verify_photos
 from polarface.search.identification import check_options as check_options
@@ -41,7 +41,7 @@ def detect(
     return describer.detect(one_photo(photo)).checked().faces
 
 
-class Recognizer(GalleryManager):
+class Recognizer(Archive):
     """Enrols people in a gallery and names the faces in photos.
 
     A photo is a path, a file's bytes, an open file, a Pillow image, or a grey or RGB array. A bad

@@ -15,6 +15,9 @@ from polarface.methods.matcher import StagedMatcher
 from polarface.methods.registry import Method, get_matcher
 from polarface.search.describer import Describer, Machines
 from polarface.search.searcher import Searcher
+from polarface.sightings.edits import SightingEdits
+from polarface.sightings.guesses.guesser import Guesser
+from polarface.sightings.store.file import SightingStore
 from polarface.sources.folders import Sources
 from polarface.workers.base import Progress, no_progress
 
@@ -33,6 +36,7 @@ class GalleryManager(Edits):
         if not isinstance(gallery, str | os.PathLike | None):
             raise UsageError(f"`gallery` is the path of a file, not {type(gallery).__name__}.")
         self.store = Store(gallery)
+        self.sightings = SightingStore.beside(self.store)
         self._method = method
         self._machines = Machines(workers, scheduler)
         self._searchers: dict[str, Searcher] = {}
@@ -46,6 +50,16 @@ class GalleryManager(Edits):
                 self.store, matcher, self._machines.workers
             )
         return searcher
+
+    def guesser(self) -> Guesser:
+        """Return the search of the gallery for its sightings."""
+        return Guesser(
+            self.sightings, self.searcher(self._stored_matcher()), self._machines.workers
+        )
+
+    @property
+    def _follower(self) -> SightingEdits:
+        return SightingEdits(self.sightings, self.guesser)
 
     def _stored_matcher(self) -> StagedMatcher[Any]:
         """Return the matcher that enrols: elastic, for a method that stores no templates."""
@@ -96,8 +110,10 @@ class GalleryManager(Edits):
         return Enroller(self.searcher(self._stored_matcher()), force=force).enroll_face(face, name)
 
     def check(self) -> None:
-        """Read the whole gallery, and raise DamagedGalleryError if any part of it is damaged."""
+        """Read the gallery and its sightings, and raise DamagedGalleryError at any damage."""
         self.store.check()
+        if self.sightings.exists():
+            self.sightings.check()
 
     def review(self, *, progress: Progress = no_progress) -> list[Doubt]:
         """Return the photos that are unlike their person's others, or clearly someone else."""
@@ -106,6 +122,7 @@ class GalleryManager(Edits):
 
     def close(self) -> None:
         self.store.close()
+        self.sightings.close()
         self._searchers = {}
 
     def __enter__(self) -> Self:

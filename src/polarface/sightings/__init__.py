@@ -1,0 +1,1 @@
+"""Faces seen in photos or by cameras: their store, their names, scanning, review and XMP."""

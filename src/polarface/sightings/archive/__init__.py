@@ -1,0 +1,1 @@
+"""Folders of photos: scanning them, and the XMP that other programs share."""

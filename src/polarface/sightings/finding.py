@@ -1,0 +1,112 @@
+"""Choosing sightings by person, camera and time."""
+
+import re
+from calendar import monthrange
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from polarface.arrays import Numbers
+from polarface.errors import Message, UsageError
+from polarface.sightings.names import Mask, Names
+from polarface.sightings.store.contents import Contents, clock_seconds
+from polarface.sightings.store.schema import Kind
+
+When: TypeAlias = str | date | None
+"""A year, month, day or moment. As text: 2019, 2019-07, 2019-07-04 or 2019-07-04T15:30."""
+
+
+@dataclass(slots=True)
+class Sighting:
+    """A face that was seen in a photo or by a camera."""
+
+    id: int
+    name: str | None
+    confirmed: bool
+    """Whether a person gave the name, here or in another program. If not, it is a guess."""
+    time: str
+    """ISO 8601. For a photo that does not say when it was taken, when its file was modified."""
+    box: tuple[int, int, int, int]
+    """(x, y, width, height) in the upright photo's pixels."""
+    path: str | None
+    camera: str | None
+    group: int | None = None
+    """In a list of unknown faces: from 1, the largest group first."""
+
+
+class Query(NamedTuple):
+    names: Sequence[str] = ()
+    unknown: bool = False
+    ignored: bool = False
+    camera: str | None = None
+    since: When = None
+    until: When = None
+
+
+def select(contents: Contents, names: Names, query: Query) -> Numbers:
+    """Return the ids, oldest first. With several names, their faces in photos that show all."""
+    faces = contents.faces
+    wanted = names.present & (faces["kind"] != Kind.UPLOAD) & (names.ignored == query.ignored)
+    if query.unknown:
+        wanted &= names.unknown
+    if query.since is not None:
+        wanted &= faces["time"] >= _period(query.since, "since")[0]
+    if query.until is not None:
+        wanted &= faces["time"] <= _period(query.until, "until")[1]
+    if query.camera is not None:
+        wanted &= _seen_by(query.camera, contents)
+    if query.names:
+        people = [contents.person(name) or -1 for name in query.names]
+        wanted &= np.isin(names.person, people)
+        for person in people:
+            wanted &= np.isin(faces["source"], faces["source"][wanted & (names.person == person)])
+    ids = np.flatnonzero(wanted)
+    return ids[np.lexsort((faces["source"][ids], faces["time"][ids]))]
+
+
+def sightings(contents: Contents, names: Names, ids: Numbers) -> list[Sighting]:
+    people, faces = contents.header.people, contents.faces[ids]
+    columns = ids, names.person[ids], names.confirmed[ids], faces["box"], faces["source"]
+    rows = []
+    for id, person, confirmed, box, number in zip(
+        *(each.tolist() for each in columns), strict=True
+    ):
+        kind, place, time, *_ = contents.sources[number]
+        path, camera = (None, place) if kind == Kind.VISIT else (place, None)
+        rows.append(Sighting(id, people[person] or None, confirmed, time, tuple(box), path, camera))
+    return rows
+
+
+def in_groups(contents: Contents, names: Names, groups: Sequence[Numbers]) -> list[Sighting]:
+    rows = sightings(contents, names, np.concatenate([np.zeros(0, np.intp), *groups]))
+    numbers = (number for number, group in enumerate(groups, start=1) for _ in group)
+    for row, number in zip(rows, numbers, strict=True):
+        row.group = number
+    return rows
+
+
+def _seen_by(camera: str, contents: Contents) -> Mask:
+    sources = contents.faces["source"]
+    visits = np.unique(sources[contents.faces["kind"] == Kind.VISIT]).tolist()
+    return np.isin(sources, [each for each in visits if contents.sources[each].place == camera])
+
+
+def _period(when: str | date, option: str) -> tuple[int, int]:
+    """Return the first and the last second of a year, a month, a day or a moment."""
+    text = when.isoformat() if isinstance(when, date) else str(when).strip()
+    try:
+        if parts := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
+            year, month, day = parts.groups()
+            first = datetime(int(year), int(month or 1), int(day or 1))
+            end = int(year), int(month or 12)
+            last = datetime(*end, int(day or monthrange(*end)[1]), 23, 59, 59)
+        else:
+            moment = datetime.fromisoformat(text)
+            first = last = moment.astimezone() if moment.tzinfo else moment
+    except (ValueError, OverflowError) as error:
+        advice = "Write it as 2019, 2019-07, 2019-07-04 or 2019-07-04T15:30."
+        raise UsageError(Message(f"{{{option}}}: {{0!r}} is no date. {advice}", text)) from error
+    return clock_seconds(first), clock_seconds(last)

@@ -1,0 +1,1 @@
+"""What the gallery says of each sighting, kept current as the gallery changes."""

@@ -1,0 +1,195 @@
+"""Searching the gallery for sightings, and storing what it says."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from polarface.arrays import Numbers
+from polarface.detection.face import Face
+from polarface.gallery.snapshot import Snapshot
+from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.search.derivation import derivation_of
+from polarface.search.index import Index
+from polarface.search.pairs import pairwise
+from polarface.search.searcher import Searcher
+from polarface.sightings.guesses import presumption, staleness
+from polarface.sightings.names import key_of
+from polarface.sightings.store.contents import Changes, Contents
+from polarface.sightings.store.file import SightingStore
+from polarface.sightings.store.schema import EXAMPLE, Level, Stage
+from polarface.sightings.store.sketches import SIZE, Sketches, sketch
+from polarface.workers.base import Progress, Result, no_progress
+from polarface.workers.threads import Threads
+
+NEAR_MISS = 0.1
+"""The false-accept rate at which an unknown face is worth a question."""
+_FIRST_ROUND, _LARGEST_ROUND = 16, 256  # searches between two commits
+
+
+class Guess(NamedTuple):
+    """What a search says of a face."""
+
+    revision: int  # of the gallery
+    vector: Sketches
+    level: Level
+    candidate: int
+    score: float
+
+
+class Guesser:
+    """Runs no network inside a transaction. Several may work on one store at once."""
+
+    def __init__(self, store: SightingStore, searcher: Searcher, workers: int | None) -> None:
+        self.store, self.searcher, self.workers = store, searcher, workers
+        self.matcher = pairwise(searcher.matcher)
+        # A refitted score keeps its templates' version, but not its threshold.
+        threshold = self.matcher.calibration.threshold(DEFAULT_FALSE_ACCEPT, 1)
+        self._method = f"{derivation_of(self.matcher).id} {threshold:.4f}"
+
+    def guess(self, face: Face, description: object = None) -> Guess:
+        if description is None:
+            description = self.matcher.describe(face.aligned)
+        return self.searcher.read(partial(self._search, face, description))
+
+    def map_stored(
+        self, work: Callable[[Face], Result], ids: Sequence[int]
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield each id with the work on its face, but for faces that are erased meanwhile."""
+
+        def job(id: int) -> list[tuple[int, Result]]:
+            with self.store.reading() as contents:
+                faces = [contents.face(id)] if contents.has_picture(id) else []
+            return [(id, work(face)) for face in faces]
+
+        with Threads[int](self.workers, len(ids)) as threads:
+            yield from chain.from_iterable(threads.map(job, ids))
+
+    def is_current(self) -> bool:
+        """Say whether the store knows the gallery as it is now."""
+        with self.searcher.store.reading() as catalogue, self.store.reading() as contents:
+            known = contents.header.method, contents.header.gallery
+            return known == (self._method, catalogue.state.revision)
+
+    def follow(self) -> None:
+        """Show the store the gallery's faces, and mark the guesses that they may alter."""
+        gallery, vectors = self.searcher.store, dict[int, Sketches]()
+        self.searcher.index()  # which may store templates, and so change the revision
+        while True:
+            with gallery.reading() as catalogue, self.store.editing() as changes:
+                faces = {key_of(face.id): face for face in catalogue.faces()}
+                if changes.header.method == self._method:
+                    examples = changes.examples
+                    vectors |= zip(examples["key"].tolist(), examples["vector"], strict=True)
+                if not (new := [face for key, face in faces.items() if key not in vectors]):
+                    self._adopt_method(changes)
+                    rows = [(key, faces[key].name, vectors[key]) for key in sorted(faces)]
+                    _show_examples(changes, rows)
+                    changes.header.gallery = catalogue.state.revision
+                    return
+            with Threads[str](self.workers, len(new)) as threads:
+                described = threads.map(self._vector_of_example, [face.id for face in new])
+                vectors |= zip((key_of(face.id) for face in new), described, strict=True)
+
+    def settle(
+        self, slack: float = 0, seconds: float = 0, progress: Progress = no_progress
+    ) -> None:
+        """Search until at most the share `slack` of faces is left, and for at least `seconds`."""
+        with self.store.reading() as contents:
+            left, spared = pending(contents), slack * np.count_nonzero(contents.faces["confidence"])
+        if left > spared or (left and seconds):
+            for _ in progress(self._rounds(left, spared, time.monotonic() + seconds), left):
+                pass
+
+    def record(self, changes: Changes, ids: Numbers, guesses: Sequence[Guess]) -> None:
+        """Store the guesses of faces that still exist. One from another revision stays stale."""
+        if not len(ids) or changes.header.method != self._method:
+            return
+        exists = changes.faces["confidence"][ids] > 0
+        is_new = exists & (changes.guesses["stage"][ids] == Stage.UNDESCRIBED)
+        vectors = np.stack([each.vector for each in guesses])
+        changes.vectors[ids[is_new]] = vectors[is_new]
+        staleness.place(changes, ids[is_new])
+        for id, (revision, _, *verdict) in zip(ids.tolist(), guesses, strict=True):
+            if changes.has_picture(id) and revision == changes.header.gallery:
+                row = changes.guesses[id]
+                row["stage"], row["level"], row["candidate"], row["score"] = (
+                    Stage.SEARCHED,
+                    *verdict,
+                )
+
+    def _rounds(self, left: int, spared: float, due: float) -> Iterator[None]:
+        """Yield once for each face that is settled."""
+        size = _FIRST_ROUND
+        self.matcher.preload()
+        while left > spared or (left and time.monotonic() < due):
+            with self.store.reading() as contents:
+                ids = _undescribed(contents)[:size]
+                ids = ids if len(ids) else presumption.next_to_search(contents, size)
+            guesses = dict(self.map_stored(self.guess, ids.tolist()))
+            if not self.is_current():
+                return  # the caller follows the change, and comes back
+            with self.store.editing() as changes:
+                self.record(changes, np.array([*guesses], np.intp), [*guesses.values()])
+                presumption.presume(changes)
+                left, before = pending(changes), left
+            yield from [None] * (before - left)
+            if time.monotonic() > due:
+                size = min(size + size // 4, _LARGEST_ROUND)
+
+    def _search(self, face: Face, description: object, index: Index) -> Guess:
+        gallery = index.gallery
+        assert isinstance(gallery, Snapshot)
+        verdict = index.search(face, top=1, description=description)
+        known = gallery.state.revision, sketch(self.matcher.vector(description))
+        score = -inf if verdict.score is None else verdict.score
+        if verdict.name is not None:
+            level = Level.CERTAIN if verdict.certain else Level.MATCH
+        elif verdict.message:
+            level = Level.TIED
+        elif (
+            face.sure
+            and verdict.matches
+            and score > self.matcher.calibration.threshold(NEAR_MISS, gallery.people)
+        ):
+            level = Level.NEAR
+        else:
+            return Guess(*known, Level.FAR, 0, 0)
+        (example,) = gallery.entries([verdict.matches[0].row])
+        return Guess(*known, level, key_of(example.id), score)
+
+    def _vector_of_example(self, id: str) -> Sketches:
+        with self.searcher.store.reading() as catalogue:
+            if (face := catalogue.face_by_id(id)) is None:  # removed meanwhile
+                return np.zeros(SIZE, np.int8)
+            picture = catalogue.picture(face)
+        return sketch(self.matcher.vector(self.matcher.describe(picture)))
+
+    def _adopt_method(self, changes: Changes) -> None:
+        """Drop all that another method or version derived. The pictures give it anew."""
+        if changes.header.method != self._method:
+            changes.header.method = self._method
+            changes.guesses[:] = 0
+            changes.examples = np.zeros(0, EXAMPLE)
+            changes.vectors.clear()
+
+
+def pending(contents: Contents) -> int:
+    """Return how many faces may have an outdated guess."""
+    is_open = contents.guesses["stage"] <= Stage.STALE
+    return int(np.count_nonzero(is_open & (contents.faces["confidence"] > 0)))
+
+
+def _undescribed(contents: Contents) -> Numbers:
+    is_new = contents.guesses["stage"] == Stage.UNDESCRIBED
+    return np.flatnonzero(is_new & (contents.faces["confidence"] > 0))
+
+
+def _show_examples(changes: Changes, rows: list[tuple[int, str, Sketches]]) -> None:
+    people = {name: changes.add_person(name) for name in dict.fromkeys(row[1] for row in rows)}
+    numbered = [(key, people[name], vector) for key, name, vector in rows]
+    staleness.change_examples(changes, np.array(numbered, EXAMPLE))

@@ -1,0 +1,1 @@
+"""The file that holds the sightings. Storage only: it runs no network."""
