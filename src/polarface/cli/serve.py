@@ -3,22 +3,29 @@
 import argparse
 import signal
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 from polarface import models
 from polarface.cli import options
 from polarface.cli.output import say
-from polarface.errors import UsageError
+from polarface.errors import PolarfaceError, UsageError
+
+if TYPE_CHECKING:
+    from polarface.recognizer import Recognizer
 
 _SERVE = """\
 Serve a gallery over HTTP: CompreFace's API, and a page for the browser.
 
 The gallery is made if it is not there, and other commands can use it
 meanwhile. Clients need the API key: POLARFACE_API_KEY, or else the one that is
-kept in GALLERY.key. The link that is printed signs one browser in."""
+kept in GALLERY.key. The link that is printed signs one browser in. Others sign
+in with the page key, which alone opens the scanned photos: POLARFACE_PAGE_KEY,
+or else the one in GALLERY.page-key."""
 _NETWORK_OPTIONS = "host port tls_cert tls_key send_faces_unencrypted allow_host allow_origin"
 
 
@@ -81,21 +88,33 @@ def serve(arguments: argparse.Namespace) -> int:
                 recognizer.store.create()
                 say(f"Made the empty gallery {arguments.gallery}.")
             recognizer.people()  # a file that is no gallery gets no key beside it
-            access = keys.Access(
-                key or keys.key_from_file(key_file, exposed=server.exposed),
-                Sessions(key_file.with_suffix(".sessions")),
-            )
+            api_key = key or keys.key_from_file(key_file, exposed=server.exposed)
+            page_key, page_key_place = keys.page_key(key_file.with_suffix(".page-key"), api_key)
+            access = keys.Access(api_key, Sessions(key_file.with_suffix(".sessions")), page_key)
 
             def announce() -> None:
                 say(f"Serving {arguments.gallery} at {server.url}")
                 say(f"The API key is in {keys.KEY_VARIABLE if key else key_file}.")
+                if page_key_place:
+                    say(f"The page key is in {page_key_place}.")
                 say("This link signs one browser in, within an hour:")
                 say(f"  {server.url}/#sign-in={access.new_link_token()}")
 
             if service.models == "missing":
                 Thread(target=_wait_for_models, daemon=True).start()
+            Thread(target=_keep_expiring, args=[recognizer], daemon=True).start()
             server.run(service, access, announce)
     return 0
+
+
+def _keep_expiring(recognizer: "Recognizer") -> None:
+    """Dropped faces go when their time is up, even if nobody opens the page."""
+    from polarface.sightings import uploads
+
+    while True:
+        with suppress(PolarfaceError):  # there is no store, or the next request reports it
+            uploads.expire(recognizer.sightings)
+        time.sleep(60)
 
 
 def _wait_for_models() -> None:

@@ -12,12 +12,12 @@ from starlette.types import ASGIApp
 
 from polarface.service.compreface import comparisons, examples, subjects
 from polarface.service.compreface.slashes import PREFIX, TrailingSlashes
-from polarface.service.context import Keys, Service, Shared
+from polarface.service.context import Keys, OpensArchive, Service, Shared
 from polarface.service.failures import Code, Failure, RequestError, report_failures
-from polarface.service.guard import KEY_HEADER, SESSION_PATH, Guard
+from polarface.service.guard import ARCHIVE_PATH, KEY_HEADER, SESSION_PATH, Guard
 from polarface.service.keys import Access
 from polarface.service.origins import OriginCheck
-from polarface.service.page import edits, faces, people, sorting
+from polarface.service.page import edits, faces, people, photos, review
 
 _PAGE_FILES = {file.name: file for file in (Path(__file__).parent / "page" / "static").iterdir()}
 # Not `mimetypes`: on Windows it may call a script plain text, which browsers refuse to run.
@@ -53,9 +53,9 @@ async def health(service: Shared) -> dict[str, str]:
 
 
 @_router.post(SESSION_PATH, include_in_schema=False)
-async def sign_in(access: Keys) -> dict[str, str]:
-    """The guard has accepted the key or the link's token."""
-    return {"session": access.new_session()}
+async def sign_in(access: Keys, archive: OpensArchive) -> dict[str, str | bool]:
+    """The guard has accepted a key or the link's token."""
+    return {"session": access.new_session(archive=archive), "opens_archive": archive}
 
 
 @_router.delete(SESSION_PATH, status_code=204, include_in_schema=False)
@@ -83,8 +83,10 @@ def create_app(
     key = [Security(APIKeyHeader(name=KEY_HEADER, auto_error=False))]  # the guard checks it
     for module in comparisons, subjects, examples:
         app.include_router(module.router, prefix=PREFIX, dependencies=key)
-    for module in faces, people, edits, sorting:
+    for module in faces, people, edits:
         app.include_router(module.router, prefix="/api/page", dependencies=key, tags=["Page"])
+    for module in review, photos:
+        app.include_router(module.router, prefix=ARCHIVE_PATH, dependencies=key, tags=["Page"])
     app.include_router(_router)
     app.add_middleware(Guard, access=access)
     app.add_middleware(TrailingSlashes)

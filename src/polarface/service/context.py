@@ -22,7 +22,7 @@ from polarface.service.uploads import Form, Upload, read_form
 from polarface.sources.folders import PhotoSource
 from polarface.workers.threads import thread_count
 
-Work: TypeAlias = Literal["recognition", "edits", "listings"]
+Work: TypeAlias = Literal["recognition", "edits", "listings", "pictures", "upkeep"]
 
 _REMEDIES = {
     "no_face": (Code.NO_FACE, "Use a clear photo taken from the front."),
@@ -51,6 +51,8 @@ class Service:
             "recognition": Queue(thread_count(workers)),
             "edits": Queue(2),
             "listings": Queue(2),
+            "pictures": Queue(2),
+            "upkeep": Queue(1),
         }
 
     @property
@@ -123,9 +125,15 @@ async def _access(request: Request) -> Access:
     return request.app.state.access
 
 
+async def _opens_archive(request: Request) -> bool:
+    return request.state.opens_archive
+
+
+OpensArchive: TypeAlias = Annotated[bool, Depends(_opens_archive)]
 Keys: TypeAlias = Annotated[Access, Depends(_access)]
 Shared: TypeAlias = Annotated[Service, Depends(_service)]
 PhotoToRecognize: TypeAlias = Annotated[Form, turn("recognition", "file")]
 PhotoToEnroll: TypeAlias = Annotated[Form, turn("edits", "file")]
 EDIT = (turn("edits"),)
 LISTING = (turn("listings"),)
+PICTURES = (turn("pictures"),)

@@ -14,12 +14,16 @@ _MAX_BODIES = 2 * MAX_BODY  # of all the requests in progress
 _SILENCE_SECONDS = 30  # a client that vanishes in mid-upload must not keep its place in a queue
 
 KEY_HEADER = "x-api-key"
+ARCHIVE_PATH = "/api/page/archive"
 SESSION_PATH = "/api/page/session"
 PICTURES_PATH = "/api/v1/static/"  # CompreFace's route for <img>, with the key in its path
 
 
 class Guard:
-    """ASGI middleware. Every path under /api needs the key, so no route can forget to ask."""
+    """ASGI middleware. Every path under /api needs the key, so no route can forget to ask.
+
+    It notes in the request's state whether the credential opens the archive.
+    """
 
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app, self._access = app, access
@@ -39,7 +43,8 @@ class Guard:
 
         headers = Headers(scope=scope)
         try:
-            self._check_key(scope["method"], scope["path"], headers.get(KEY_HEADER))
+            opens_archive = self._check_key(scope["method"], scope["path"], headers.get(KEY_HEADER))
+            scope["state"] = {**scope.get("state", {}), "opens_archive": opens_archive}
             if declared := int(headers.get("content-length", 0)):
                 self._check_size(declared, coming=declared)
         except RequestError as error:
@@ -50,18 +55,22 @@ class Guard:
         finally:
             self._bytes_held -= received
 
-    def _check_key(self, method: str, path: str, credential: str | None) -> None:
+    def _check_key(self, method: str, path: str, credential: str | None) -> bool:
         if not path.startswith("/api/"):
-            return
+            return False
         if path.startswith(PICTURES_PATH):
             credential = path.removeprefix(PICTURES_PATH).rpartition("/images/")[0]
         if not credential:
             raise RequestError(Code.MISSING_KEY, f"Send the API key in the header {KEY_HEADER}.")
         # A link only signs in, and a session cannot prolong itself.
-        signs_in = (method, path) == ("POST", SESSION_PATH)
-        accepts_token = self._access.redeem if signs_in else self._access.is_session
-        if not (accepts_token(credential) or self._access.is_key(credential)):
+        access, signs_in = self._access, (method, path) == ("POST", SESSION_PATH)
+        if (access.signs_in_to_archive if signs_in else access.opens_archive)(credential):
+            return True
+        if not ((not signs_in and access.is_session(credential)) or access.is_key(credential)):
             raise RequestError(Code.WRONG_KEY, "This is not the server's API key.")
+        if path.startswith(ARCHIVE_PATH):
+            raise RequestError(Code.NOT_THE_PAGE, "The archive needs a session of the page key.")
+        return False
 
     def _check_size(self, size: int, *, coming: int) -> None:
         if size > MAX_BODY:

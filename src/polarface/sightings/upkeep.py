@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from polarface.sightings import uploads
 from polarface.sightings.guesses import groups
-from polarface.sightings.guesses.guesser import Guesser
+from polarface.sightings.guesses.guesser import Guesser, pending
 from polarface.sightings.names import resolve
 from polarface.sightings.teaching import MOST_EXAMPLES, Teacher
 from polarface.workers.base import Progress, no_progress
@@ -14,6 +14,7 @@ SLACK = 0.005
 SECONDS_AFTER_A_CHANGE = 0.5
 """And after a change to the gallery, it searches for at least this long."""
 _GROUPED_AT_ONCE = 1000  # faces; each takes about 50 KB meanwhile
+_GROUPED_IN_A_STEP = 150
 
 
 def follow_gallery(guesser: Guesser, teacher: Teacher | None = None) -> bool:
@@ -51,11 +52,29 @@ def learn_imported_names(guesser: Guesser, progress: Progress) -> None:
     update_guesses(guesser, 0, progress)
 
 
-def update_groups(guesser: Guesser, progress: Progress = no_progress) -> None:
+def take_a_step(guesser: Guesser) -> int:
+    """Search or group for a few seconds at most, and return how many faces are left."""
+    follow_gallery(guesser)
     with guesser.store.reading() as contents:
-        count = len(groups.ungrouped(contents, resolve(contents)))
+        stale = pending(contents)
+    if stale:
+        guesser.settle(1, SECONDS_AFTER_A_CHANGE)
+    elif _ungrouped(guesser):
+        list(groups.group_batch(guesser, _GROUPED_IN_A_STEP))
+    with guesser.store.reading() as contents:
+        stale = pending(contents)
+    return stale or _ungrouped(guesser)
+
+
+def update_groups(guesser: Guesser, progress: Progress = no_progress) -> None:
+    count = _ungrouped(guesser)
     batches = (
         groups.group_batch(guesser, _GROUPED_AT_ONCE) for _ in range(0, count, _GROUPED_AT_ONCE)
     )
     for _ in progress((id for batch in batches for id in batch), count):
         pass
+
+
+def _ungrouped(guesser: Guesser) -> int:
+    with guesser.store.reading() as contents:
+        return len(groups.ungrouped(contents, resolve(contents)))

@@ -74,11 +74,15 @@ def is_heic(start: bytes) -> bool:
 def is_picture(path: str) -> bool:
     """Say whether a file begins as a picture does. Raises an OSError if it cannot be opened."""
     with open_file(path) as file:
-        try:
-            with open_image(file):
-                return True
-        except Exception as error:
-            return isinstance(error, Image.DecompressionBombError)
+        return starts_as_picture(file)
+
+
+def starts_as_picture(file: BinaryIO) -> bool:
+    try:
+        with open_image(file):
+            return True
+    except Exception as error:
+        return isinstance(error, Image.DecompressionBombError)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ Pixels: TypeAlias = NDArray[Any]
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # the weights of Pillow's own grey
 _OVERSHOOT = 0.25  # bicubic resampling leaves floats a little outside [0, 1]
-_TO_UPRIGHT = {
+TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -28,7 +28,7 @@ _TO_UPRIGHT = {
 def upright_transpose(image: Image.Image) -> Image.Transpose | None:
     """Return what the image's EXIF tag asks a viewer to do, if it has one that can be read."""
     try:
-        return _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except Exception:  # on a broken block, Pillow's parser raises almost anything
         return None
 

@@ -1,8 +1,9 @@
 """Routes that change the gallery. Each answers with the new revision, and the way to undo it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
+import numpy as np
 from fastapi import APIRouter, Body
 
 from polarface.detection.face import Face
@@ -10,11 +11,12 @@ from polarface.enrolment.results import Edit
 from polarface.gallery.pictures import digest_of_face
 from polarface.gallery.records import StoredFace
 from polarface.recognizer import Recognizer
-from polarface.service.context import EDIT, Keys, Shared
+from polarface.service.context import EDIT, Keys, OpensArchive, Shared
 from polarface.service.failures import Code, RequestError
 from polarface.service.page.lookup import Person, cover, gone, photos_of, state_of, stored_photo
 from polarface.service.page.sealing import origin_of, unseal
 from polarface.service.pictures import thumbnail
+from polarface.sightings.names import stated
 
 router = APIRouter(dependencies=EDIT)
 
@@ -32,6 +34,8 @@ class Undo:
     """The ids of photos that were added."""
     keep: list[str] = field(default_factory=list)
     """People who were there without a photo."""
+    tag: dict[str, list[int]] = field(default_factory=dict)
+    """A name that was merged away, with the sightings that were confirmed under it."""
 
 
 @router.post("/enroll")
@@ -74,15 +78,18 @@ def enroll(
 
 
 @router.post("/rename")
-def rename(service: Shared, name: Text, person: Person) -> dict[str, Any]:
+def rename(service: Shared, archive: OpensArchive, name: Text, person: Person) -> dict[str, Any]:
     """A new name renames, and an existing person is merged into."""
     recognizer = service.recognizer
     photos, new_name = photos_of(recognizer, name), person.checked(recognizer, without=name)
+    undo: Undo | None
     if person.new:
         undo = Undo(rename=(new_name, name))
     else:
         keep = [name, *_photoless(recognizer, person)]
         undo = Undo(move={photo.id: name for photo in photos}, keep=keep)
+        if confirmed := _confirmed(recognizer, name):
+            undo = replace(undo, tag={name: confirmed}) if archive else None
     edit = recognizer.rename(name, new_name, merge=not person.new)
     return _answer(recognizer, edit, name=new_name, undo=undo, gone=new_name != name)
 
@@ -99,7 +106,9 @@ def move_photo(service: Shared, id: Text, person: Person) -> dict[str, Any]:
 @router.post("/remove-person")
 def remove_person(service: Shared, name: Text) -> dict[str, Any]:
     photos_of(service.recognizer, name)
-    return _answer(service.recognizer, service.recognizer.remove(name), gone=True)
+    edit = service.recognizer.remove(name)
+    counts = {"erased": edit.sightings, "still_named": len(edit.still_named)}
+    return _answer(service.recognizer, edit, gone=True, **counts)
 
 
 @router.post("/remove-photo")
@@ -111,11 +120,15 @@ def remove_photo(service: Shared, id: Text) -> dict[str, Any]:
 
 
 @router.post("/undo")
-def undo(service: Shared, revision: Text, steps: Annotated[list[Undo], Body()]) -> dict[str, Any]:
+def undo(
+    service: Shared, archive: OpensArchive, revision: Text, steps: Annotated[list[Undo], Body()]
+) -> dict[str, Any]:
     """Take back edits, the last first, unless the gallery has changed since `revision`."""
     recognizer = service.recognizer
     if state_of(recognizer)["revision"] != revision:
         raise RequestError(Code.REFUSED, "The gallery has changed meanwhile.")
+    if not archive and any(step.tag for step in steps):
+        raise RequestError(Code.NOT_THE_PAGE, "Tags need a session of the page key.")
     for step in reversed(steps):
         if step.rename:
             recognizer.rename(*step.rename)
@@ -125,6 +138,8 @@ def undo(service: Shared, revision: Text, steps: Annotated[list[Undo], Body()]) 
         recognizer.remove_photos(step.erase)
         for name in step.keep:
             recognizer.add_person(name)
+        for name, ids in step.tag.items():
+            recognizer.tag(ids, name)
     return _answer(recognizer)
 
 
@@ -137,6 +152,13 @@ def _doubt(
     recognizer: Recognizer, kind: str, name: str, picture: str | None, id: str | None = None
 ) -> dict[str, Any]:
     return _answer(recognizer, doubt={"kind": kind, "name": name, "thumbnail": picture, "id": id})
+
+
+def _confirmed(recognizer: Recognizer, name: str) -> list[int]:
+    if not recognizer.sightings.exists():
+        return []
+    with recognizer.sightings.reading() as contents:
+        return np.flatnonzero(stated(contents)[0] == (contents.person(name) or -1)).tolist()
 
 
 def _held(recognizer: Recognizer, face: Face) -> StoredFace | None:

@@ -15,6 +15,7 @@ from polarface.service.page.sealing import seal, unseal
 from polarface.service.uploads import Upload, describe_body
 from polarface.sources.decoder import is_heic, is_video, reads_heic
 from polarface.sources.origins import digest_of
+from polarface.sources.reading import Photo
 
 router = APIRouter()
 _RECOGNITION = (turn("recognition"),)
@@ -33,7 +34,7 @@ def detect(
     try:
         _, detected, failure = service.detect(photo)
     except PhotoError as error:
-        return {"faces": [], "message": _why_unreadable(photo, error)}
+        return {"faces": [], "message": why_unreadable(photo, error)}
     digest = digest_of(photo.content)
     faces = [
         {
@@ -48,7 +49,7 @@ def detect(
     return {
         "faces": faces,
         "message": _sentence(refusal(failure).detail.removeprefix(f"{photo.label}: ")),
-        "preview": pictures.preview(photo) if preview else None,
+        "preview": pictures.preview(Photo(photo.open())) if preview else None,
     }
 
 
@@ -119,7 +120,7 @@ def _shares(face: Face) -> list[float]:
     return np.divide(face.box, 2 * face.photo_size).tolist()
 
 
-def _why_unreadable(photo: Upload, error: PhotoError) -> str:
+def why_unreadable(photo: Upload, error: PhotoError) -> str:
     """The library advises a command for a video and an install for HEIC. A phone has neither."""
     if is_video(photo.content):
         return "This is a video. Choose a photo, or a screenshot of the video."

@@ -80,6 +80,11 @@ def stored_photo(recognizer: Recognizer, id: str) -> EnrolledPhoto:
     raise RequestError(Code.EXAMPLE_NOT_FOUND, "This photo is no longer in the gallery.")
 
 
+def archive_state(recognizer: Recognizer) -> dict[str, str | None]:
+    sightings = recognizer.sightings
+    return {"sightings": str(sightings.revision()) if sightings.exists() else None}
+
+
 def state_of(recognizer: Recognizer) -> dict[str, str | int]:
     """The revision is text, because it has more digits than JavaScript's numbers."""
     with recognizer.store.reading() as catalogue:

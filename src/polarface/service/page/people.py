@@ -9,8 +9,16 @@ from pydantic import BaseModel
 from polarface.detection.face import Face
 from polarface.errors import UsageError
 from polarface.imaging.aligned import FRAME
-from polarface.service.context import LISTING, Keys, Service, Shared
-from polarface.service.page.lookup import cover, folded, matching, namesake, state_of, stored_photo
+from polarface.service.context import LISTING, Keys, OpensArchive, Service, Shared
+from polarface.service.page.lookup import (
+    archive_state,
+    cover,
+    folded,
+    matching,
+    namesake,
+    state_of,
+    stored_photo,
+)
 from polarface.service.page.sealing import unseal
 from polarface.service.pictures import thumbnail
 from polarface.sources.decoder import reads_heic
@@ -23,9 +31,10 @@ Offset = Annotated[int, Query(ge=0, lt=2**31)]
 
 
 @router.get("/state")
-def show_state(service: Shared) -> dict[str, Any]:
+def show_state(service: Shared, archive: OpensArchive) -> dict[str, Any]:
     """The page asks this every few seconds, and reloads what it shows when the revision changes."""
-    return {**state_of(service.recognizer), "reads_heic": reads_heic()}
+    state = {**state_of(service.recognizer), **archive_state(service.recognizer)}
+    return {**state, "reads_heic": reads_heic(), "opens_archive": archive}
 
 
 @router.get("/people")
@@ -57,6 +66,8 @@ class Question(BaseModel):
     face: str | None = None
     photo: str | None = None
     without: str | None = None
+    first: str | None = None
+    """Whom to list first, where the page knows who is likeliest."""
 
 
 @router.post("/suggest")
@@ -73,9 +84,11 @@ def suggest(service: Shared, access: Keys, question: Question) -> dict[str, Any]
     except UsageError:  # a method that needs more people must not keep them from being named
         rows = []
     ranks = {each.name: rank for row in rows for rank, each in enumerate(row.candidates)}
+    ranks |= {question.first: 0} if question.first else {}
 
     wanted = folded(question.search)
-    names = matching(counts, wanted) if wanted or faces or question.without else []
+    is_about_someone = faces or question.without or "first" in question.model_fields_set
+    names = matching(counts, wanted) if wanted or is_about_someone else []
     names.sort(key=lambda name: (folded(name) != wanted, ranks.get(name, inf)))
     people = [
         {**_card(service, name, counts), "recognised": any(row.name == name for row in rows)}

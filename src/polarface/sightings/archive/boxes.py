@@ -40,11 +40,15 @@ class Area(NamedTuple):
 
     def stored(self, orientation: int) -> "Area":
         """The inverse of `upright`."""
-        return self.upright({6: 8, 8: 6}.get(orientation, orientation))
+        return self.upright(inverse(orientation))
 
     def shared_with(self, other: "Area") -> float:
         corners = *map(max, self[:2], other[:2]), *map(min, self[2:], other[2:])
         return Area(*corners).size
+
+
+def inverse(orientation: int) -> int:
+    return {6: 8, 8: 6}.get(orientation, orientation)
 
 
 def turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:

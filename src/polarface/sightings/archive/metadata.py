@@ -11,13 +11,15 @@ from typing import NamedTuple
 from PIL import ExifTags, Image
 
 from polarface.errors import PhotoError
-from polarface.sightings.archive.boxes import pair_up, turned
+from polarface.sightings.archive.boxes import inverse, pair_up, turned
 from polarface.sightings.archive.sidecars import SidecarError, read_sidecar, sidecars_of
 from polarface.sightings.archive.xmp import Packet, Region, XmpError
 from polarface.sightings.store.schema import Source
 from polarface.sources.decoder import as_photo_error, open_image
 from polarface.sources.guard import open_file
 from polarface.sources.origins import digest_of, stamp_of
+from polarface.sources.pixels import TO_UPRIGHT
+from polarface.sources.reading import Photo
 
 _DATE = re.compile(r"(\d{4})(?:[:-](\d\d))?(?:[:-](\d\d))?(?:[T ](\d\d):(\d\d)(?::(\d\d))?)?")
 _XMP_DATES = "exif:DateTimeOriginal", "photoshop:DateCreated"
@@ -74,6 +76,14 @@ def check_unchanged(source: Source) -> None:
         not os.path.isfile(path) or digest_of(path).hex() != source.digest  # noqa: PTH113
     ):
         raise PhotoError(f"{path}: it has changed since it was scanned. Scan it again.")
+
+
+def upright_photo(source: Source) -> tuple[Photo, list[Image.Transpose]]:
+    """Open a photo that is as it was scanned. The transposes turn it as its sidecar asked."""
+    check_unchanged(source)
+    as_read = read_metadata(source.place, ()).as_read
+    turns = (inverse(as_read), source.orientation) if as_read != source.orientation else ()
+    return Photo(source.place), [TO_UPRIGHT[turn] for turn in turns if turn != 1]
 
 
 def may_name(source: Source, name: str) -> bool:

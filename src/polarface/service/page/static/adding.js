@@ -32,14 +32,14 @@ export async function addPhotos(person) {
   await batch.finish();
 }
 
-/** Ask whose these faces are, under `content`, and add them. Resolves to those that were added. */
-export async function nameFaces(faces, { title, content, whenUndone }) {
-  const batch = newBatch({ whenSettled: () => dialog.close(), like: faces[0] });
+/** Ask whose this face is, under `content`, and add it. */
+export async function nameFace(face, { title, content }) {
+  const batch = newBatch({ whenSettled: () => dialog.close(), like: face });
   const dialog = openDialog(title, content, batch.who, batch.list);
   dialog.classList.add("naming");
-  batch.take(faces.map((face) => ({ face })));
+  batch.take([{ face }]);
   await dialog.closed;
-  return batch.finish(whenUndone);
+  await batch.finish();
 }
 
 /**
@@ -85,8 +85,8 @@ function newBatch({ person, like, fromPhotos, whenSettled }) {
     if (inState("added", "held", "skipped").length === rows.length) whenSettled?.();
   }
 
-  /** Stop, say what was added, and resolve to the faces that the gallery now has. */
-  async function finish(whenUndone) {
+  /** Stop, and say what was added. */
+  async function finish() {
     await list.stop();
     const added = inState("added").toSorted((one, other) => one.order - other.order);
     const names = new Intl.ListFormat("en").format(new Set(added.map((row) => row.name)));
@@ -101,8 +101,7 @@ function newBatch({ person, like, fromPhotos, whenSettled }) {
     ].filter(Boolean);
     const edits = added.map((row) => row.edit);
     const picture = added.at(-1)?.face.thumbnail;
-    if (sentences.length) toast(sentences.join(" "), { edits, picture, whenUndone });
-    return inState("added", "held").map((row) => row.face);
+    if (sentences.length) toast(sentences.join(" "), { edits, picture });
   }
 
   if (person) setPerson(person);

@@ -6,12 +6,17 @@ const RETRIES = 5; // while the server says that it is busy
 const SECONDS = { get: 10, post: 60, upload: 180 };
 export const [NO_SUCH_PERSON, NAME_TAKEN] = [42, 43];
 
-export const isSignedIn = () => localStorage.getItem(SESSION) !== null;
+const own = () => localStorage.getItem(SESSION);
+export const isSignedIn = () => own() !== null;
 export const sleep = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
 
+/** Resolves to whether the new session opens the archive. */
 export async function signIn(credential) {
-  const { session } = await request("api/page/session", { method: "POST", credential });
-  localStorage.setItem(SESSION, session);
+  const answer = await request("api/page/session", { method: "POST", credential });
+  if (isSignedIn())
+    await request("api/page/session", { method: "DELETE", credential: own() }).catch(() => {});
+  localStorage.setItem(SESSION, answer.session);
+  return answer.opens_archive;
 }
 
 /** End the session on the server too, if it can be reached. */
@@ -52,7 +57,7 @@ async function request(path, options, retries = RETRIES) {
   let response, answer;
   try {
     response = await fetch(`${path}?${new URLSearchParams(query)}`, {
-      headers: { "x-api-key": credential ?? localStorage.getItem(SESSION) },
+      headers: { "x-api-key": credential ?? own() },
       signal: AbortSignal.any([AbortSignal.timeout(1000 * seconds), signal].filter(Boolean)),
       ...rest,
     });

@@ -4,7 +4,7 @@
 import { get } from "./api.js";
 import { ask, confirmButtons, openDialog } from "./dialogs.js";
 import { button, counted, fill, h, pair, thumbnail } from "./dom.js";
-import { edit } from "./gallery.js";
+import { edit, gallery } from "./gallery.js";
 import { live } from "./live.js";
 import { toast } from "./notices.js";
 import { addressOf } from "./people.js";
@@ -53,11 +53,16 @@ export async function movePhoto({ name }, { id, thumbnail: picture }) {
 export async function removePerson({ name }) {
   const describe = ({ found, photos: [first] }) => [
     first?.thumbnail,
-    `The name ${name} and ${counted(found, "photo")} will be erased from the gallery. ${FINAL}`,
+    `The name ${name} and ${counted(found, "photo")} will be erased from the gallery` +
+      `${gallery.sightings ? ", with their faces in scanned photos" : ""}. ${FINAL}`,
   ];
   const send = () => edit("remove-person", { name });
   const removed = await confirmErasure(`Remove ${name}?`, name, describe, send);
-  if (removed) finish(removed, `Removed ${name}.`, name);
+  if (!removed) return;
+  const { erased, still_named: named } = removed;
+  const sightings = erased ? ` and ${counted(erased, "sighting")}` : "";
+  const advice = ` The XMP of ${counted(named, "photo")} still names them: run “polarface export”.`;
+  finish(removed, `Removed ${name}${sightings}.${named ? advice : ""}`, name);
 }
 
 export async function removePhoto({ name }, { id, thumbnail: picture }) {

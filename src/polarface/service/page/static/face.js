@@ -1,6 +1,6 @@
 // The dialog about one face: who it is, why, and the way to name it.
 
-import { nameFaces } from "./adding.js";
+import { nameFace } from "./adding.js";
 import { post, upload } from "./api.js";
 import { nameOf } from "./boxes.js";
 import { openDialog } from "./dialogs.js";
@@ -23,7 +23,7 @@ export function showFace(photo, face) {
   const top = h("div.verdict", {}, thumbnail(face.thumbnail, "This face"), verdict);
   const load = (signal) => post("why", { face: face.sealed }, signal);
   const content = live(h("div.stack", {}, top, why), load, show);
-  if (face.sure) return nameFaces([face], { title: "This face", content });
+  if (face.sure) return nameFace(face, { title: "This face", content });
   const note = h("p.notice", {}, "This face is too unclear to add to anyone.");
   return openDialog("This face", content, note);
 }

@@ -51,9 +51,15 @@ async function filesIn(folder) {
     if (!entries.length) return files;
     for (const entry of entries.filter(({ name }) => !name.startsWith("."))) {
       if (entry.isDirectory) files.push(...(await filesIn(entry)));
-      else files.push(await new Promise((...settle) => entry.file(...settle)));
+      else files.push(await fileOf(entry));
     }
   }
+}
+
+/** Its `place` is its path from the folder that was dropped. */
+async function fileOf(entry) {
+  const file = await new Promise((...settle) => entry.file(...settle));
+  return Object.assign(file, { place: entry.fullPath.split("/").slice(2).join("/") });
 }
 
 export function dropZone(symbol, hint, ...buttons) {

@@ -7,6 +7,8 @@ const POLL_MILLISECONDS = 2000;
 /** Sends "change" when any of these fields changes. `failure` says why the last check failed. */
 export const gallery = Object.assign(new EventTarget(), {
   revision: null,
+  sightings: null, // the revision of the store of sightings
+  opensArchive: false,
   people: null,
   readsHeic: false,
   models: null,
@@ -24,7 +26,12 @@ function update(fields) {
 export async function check() {
   const turn = ++latest;
   const fields = await Promise.all([get("state"), health()]).then(
-    ([{ reads_heic: readsHeic, ...state }, { models }]) => ({ ...state, readsHeic, models }),
+    ([{ reads_heic: readsHeic, opens_archive: opensArchive, ...state }, { models }]) => ({
+      ...state,
+      readsHeic,
+      opensArchive,
+      models,
+    }),
     (error) => ({ failure: error.message }),
   );
   if (turn === latest) update({ failure: null, ...fields });
@@ -45,7 +52,8 @@ export async function edit(route, values) {
   try {
     const answer = await post(route, values);
     latest += 1;
-    update({ revision: answer.revision, people: answer.people });
+    const { revision, people, sightings = gallery.sightings } = answer;
+    update({ revision, people, sightings });
     return answer;
   } catch (error) {
     check(); // the edit may have been made, and only its answer lost

@@ -8,6 +8,7 @@ import { gallery } from "./gallery.js";
  *
  * It loads when it enters the document and whenever the gallery changes. Meanwhile the old
  * content is faded out but keeps its place and its focus. A failure offers another try.
+ * A view whose `ofArchive` is set also follows the sightings, which change too often to fade it.
  */
 export function live(content, load, show, waiting = "Loading") {
   const view = h("live-view", { content, load, show, waiting, status: h("div.status") });
@@ -17,7 +18,11 @@ export function live(content, load, show, waiting = "Loading") {
 class LiveView extends HTMLElement {
   #revision; // that the content is for, or will be; undefined if it is for none
   #request = new AbortController();
-  #follow = () => this.#revision !== gallery.revision && this.reload();
+  #sightings; // likewise
+  #follow = () => {
+    if (this.#revision !== gallery.revision) this.reload();
+    else if (this.ofArchive && this.#sightings !== gallery.sightings) this.#refresh();
+  };
 
   /** Resolves when the latest load has ended. */
   loaded = Promise.resolve();
@@ -43,6 +48,14 @@ class LiveView extends HTMLElement {
     if (this.isConnected) this.loaded = this.#load(this.signal);
   }
 
+  /** A load that is under way is not given up, or a running scan might let none finish. */
+  #refresh() {
+    if (this.ariaBusy === "true") return;
+    this.#discard();
+    this.classList.remove("stale");
+    this.loaded = this.#load(this.signal, null);
+  }
+
   #discard() {
     this.#request.abort();
     this.#request = new AbortController();
@@ -50,10 +63,10 @@ class LiveView extends HTMLElement {
     this.classList.add("stale");
   }
 
-  async #load(signal) {
-    this.#revision = gallery.revision;
+  async #load(signal, waiting = this.waiting) {
+    [this.#revision, this.#sightings] = [gallery.revision, gallery.sightings];
     this.ariaBusy = "true";
-    fill(this.status, progress(this.waiting));
+    fill(this.status, waiting && progress(waiting));
     try {
       const answer = await this.load(signal);
       if (signal.aborted) return;
@@ -71,6 +84,7 @@ class LiveView extends HTMLElement {
       );
     }
     this.ariaBusy = "false";
+    if (this.#revision !== undefined && this.isConnected) this.#follow();
   }
 }
 

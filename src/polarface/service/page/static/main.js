@@ -1,13 +1,14 @@
-// Shows the screen that the address names: #/recognise, #/people, #/person?name=… or #/sort.
+// Shows the screen that the address names: #/people, #/person?name=… and so on.
 
 import { isSignedIn, signIn, signOut } from "./api.js";
 import { fill, focusNear, progress } from "./dom.js";
 import { check, gallery, keepChecking } from "./gallery.js";
 import { peopleScreen } from "./people.js";
 import { personScreen } from "./person.js";
+import { photosScreen } from "./photos.js";
 import { recogniseScreen } from "./recognise.js";
+import { reviewScreen } from "./review.js";
 import { signInScreen } from "./signin.js";
-import { sortScreen } from "./sort.js";
 
 const LINK = "#sign-in=";
 const [main, nav, exit] = ["main", "nav", "#sign-out"].map((each) => document.querySelector(each));
@@ -18,7 +19,8 @@ const screens = new Map([
   ["#/recognise", recogniseScreen()],
   ["#/people", peopleScreen()],
   ["#/person", personScreen()],
-  ["#/sort", sortScreen()],
+  ["#/review", reviewScreen()],
+  ["#/photos", photosScreen()],
 ]);
 const places = new WeakMap(); // by screen: its query, scroll position and focus when it was left
 let current, currentQuery;
@@ -29,6 +31,7 @@ async function followLink() {
   history.replaceState(null, "", "#/recognise");
   try {
     await signIn(token);
+    if (gallery.revision) await check(); // this session may open more than the last one
   } catch (error) {
     return error.code ? "That link has been used, or has expired. Enter the key." : error.message;
   }

@@ -14,11 +14,10 @@ let undoableAt = null; // the revision at which the toast's Undo holds
 
 /**
  * Say what was just done. With `edits`, the answers of `edit`, it offers to undo them for as long
- * as the gallery stays as they left it.
+ * as the gallery stays as they left it. With `takeBack`, it offers that until the next message.
  */
-export function toast(message, { edits = [], picture, whenUndone } = {}) {
-  async function takeBack() {
-    takingBack.disabled = true;
+export function toast(message, { edits = [], picture, whenUndone, takeBack } = {}) {
+  async function undoEdits() {
     try {
       await undo(edits.map((each) => each.undo));
       whenUndone?.();
@@ -27,14 +26,23 @@ export function toast(message, { edits = [], picture, whenUndone } = {}) {
       toast(`Not undone. ${error.message}`, error.code ? {} : { edits, whenUndone });
     }
   }
-  const takingBack = button("", "Undo", takeBack);
+  const takingBack = button("", "Undo", () => {
+    takingBack.disabled = true;
+    (takeBack || undoEdits)();
+  });
   const close = button("quiet.round", icon("close"), dismiss, { "aria-label": "Dismiss" });
 
   dismiss();
   if (edits.at(-1)?.revision === gallery.revision) undoableAt = gallery.revision;
-  else timer = setTimeout(dismiss, TOAST_MILLISECONDS + 60 * message.length);
-  const actions = h("div.actions", {}, undoableAt && takingBack, close);
+  else if (!takeBack) timer = setTimeout(dismiss, TOAST_MILLISECONDS + 60 * message.length);
+  const actions = h("div.actions", {}, (undoableAt || takeBack) && takingBack, close);
   fill(toasts, h("div", {}, picture && thumbnail(picture), h("p", {}, message), actions));
+}
+
+/** A modal dialog puts the rest of the page out of reach, so a wide one holds the message. */
+export function holdToasts(dialog) {
+  dialog.append(toasts);
+  dialog.addEventListener("close", () => warnings.after(toasts));
 }
 
 function dismiss() {

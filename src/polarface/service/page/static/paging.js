@@ -6,10 +6,11 @@ import { live } from "./live.js";
 /**
  * `loadPage(offset, signal)` resolves to {items, found}, and `card(item)` draws one item.
  * `describe(page)` returns what stands above the grid. More load as the end comes into view.
+ * With `byHand`, only a button loads more. `list` is the grid's element, and `ofArchive` is as in `live`.
  * A reload keeps as many items as are shown, and `restart` goes back to one page.
  */
-export function pagedGrid({ loadPage, card, describe }) {
-  const [top, grid, end] = [h("div.stack"), h("ul.grid"), h("div.actions.centred")];
+export function pagedGrid({ loadPage, card, describe, list = "ul.grid", byHand, ofArchive }) {
+  const [top, grid, end] = [h("div.stack"), h(list), h("div.actions.centred")];
   const more = button("", "Show more", extend);
   let items = [];
 
@@ -41,7 +42,7 @@ export function pagedGrid({ loadPage, card, describe }) {
   }
 
   const whenSeen = (entries) => entries.at(-1).isIntersecting && extend();
-  new IntersectionObserver(whenSeen, { rootMargin: "200px" }).observe(more);
+  if (!byHand) new IntersectionObserver(whenSeen, { rootMargin: "200px" }).observe(more);
   const view = live(h("div.stack", {}, top, grid, end), load, show);
 
   function restart() {
@@ -49,5 +50,5 @@ export function pagedGrid({ loadPage, card, describe }) {
     view.reload();
   }
 
-  return Object.assign(view, { restart });
+  return Object.assign(view, { restart, ofArchive, items: () => items });
 }

@@ -5,9 +5,11 @@ import { get } from "./api.js";
 import { button, counted, fill, h, heading, icon, thumbnail } from "./dom.js";
 import { merge, movePhoto, removePerson, removePhoto, rename } from "./edits.js";
 import { pagedGrid } from "./paging.js";
+import { photosOf } from "./photos.js";
 
 export function personScreen() {
   const [title, actions] = [h("span"), h("div.actions")];
+  const scanned = h("a.button", {}, icon("photos"), "Find their photos");
   let person = {}; // {name, thumbnail?, photo?}, the last two of their first photo
 
   async function loadPage(offset, signal) {
@@ -35,6 +37,7 @@ export function personScreen() {
   fill(
     actions,
     button("primary", [icon("plus"), "Add photos"], () => addPhotos({ ...person, isNew: false })),
+    scanned,
     button("", "Rename", () => rename(person)),
     button("", "Merge", () => merge(person)),
     button("danger", "Remove", () => removePerson(person)),
@@ -49,6 +52,7 @@ export function personScreen() {
       if (name === person.name) return;
       person = { name };
       fill(title, name);
+      scanned.href = photosOf(name);
       grid.restart();
     },
   };

@@ -18,7 +18,7 @@ export function welcome() {
       "div.actions",
       {},
       button("primary", [icon("plus"), "Add the first person"], addPhotos),
-      h("a.button", { href: "#/sort" }, icon("photos"), "Sort a batch"),
+      h("a.button", { href: "#/review" }, icon("photos"), "Review a batch"),
     ),
   );
   gallery.addEventListener("change", () => (element.hidden = gallery.people !== 0));

@@ -10,8 +10,8 @@ const TYPING_MILLISECONDS = 150;
 /**
  * `choose({name, isNew, thumbnail})` is called with the choice, and its failure is shown.
  *
- * `like()` gives {face} (sealed) or {photo} (an id), whose likeliest people come first. `without`
- * is a name to leave out. `fresh(name)` labels the choice of a new name; null leaves it out.
+ * `like()` gives {face} (sealed) or {photo} (an id), whose likeliest people come first, or {first},
+ * a name that does. `without` is a name to leave out. `fresh(name)` labels the choice of a new name; null leaves it out.
  */
 export function whoIsThis(choose, options) {
   const { label = "Who is this?", value = "", like, without, fresh = newPerson } = options;
