@@ -12,16 +12,17 @@ import pytest
 from PIL import Image
 
 KEY = "0f8fad5b-d9cb-469f-a165-70867728950e"
+PAGE_KEY = "7c9e6679-7425-40de-944b-e07fc1f90ae7"
 
 
 class Served:
     """`polarface serve` in a process of its own, on a free loopback port."""
 
     def __init__(self, gallery, *options, key=KEY):
-        self.gallery, self.said = gallery, ""
+        self.gallery, self.said, self.page_key = gallery, "", PAGE_KEY
         self.process = subprocess.Popen(
             [sys.executable, "-m", "polarface", "serve", gallery, "--port", "0", *options],
-            env={**os.environ, "POLARFACE_API_KEY": key or ""},
+            env={**os.environ, "POLARFACE_API_KEY": key or "", "POLARFACE_PAGE_KEY": PAGE_KEY},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,

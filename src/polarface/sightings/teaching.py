@@ -14,8 +14,9 @@ from polarface.arrays import Numbers
 from polarface.detection.face import SURE
 from polarface.enrolment.preparation import Prepared, prepare_face
 from polarface.enrolment.screening import Newcomer, Screener
+from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.editor import Editor
-from polarface.gallery.records import Origin, new_id
+from polarface.gallery.records import Origin, StoredFace, new_id
 from polarface.sightings.guesses.guesser import Guesser
 from polarface.sightings.names import key_of, stated
 from polarface.sightings.people import follow_renames
@@ -90,8 +91,7 @@ class Teacher:
                 faces["example"][id] = key_of(new_id(record.digest))
                 if not editor.face_with(record.digest):
                     editor.add(name, record, [Origin("", b"", named=True)])
-        retired = np.setdiff1d(faces["example"], faces["example"][faces["teaches"]])
-        for face in filter(None, map(held.get, retired.tolist())):
+        for face in _retired(changes, editor):
             editor.drop(face, keep_person=changes.person(face.name) in person[person > 0])
 
     def _prepare(self, ids: list[int]) -> None:
@@ -105,12 +105,21 @@ class Teacher:
             probe = self._prepared[id].probe
             named = probe._replace(member=probe.member._replace(name=names[id]))
             by_name[names[id]].append(Newcomer(id, "", named))
-        screener, passed = Screener(self._searcher, self._matcher, ()), []
+        with self._searcher.store.reading() as catalogue, self._store.reading() as contents:
+            leaving = {face.id for face in _retired(contents, catalogue)}
+        screener, passed = Screener(self._searcher, self._matcher, leaving), []
         for newcomers in by_name.values():
             screener.names_to_defer(newcomers)
             refused = screener.refusals(newcomers)
             passed += [each.position for each in newcomers if each.position not in refused]
         return passed
+
+
+def _retired(contents: Contents, catalogue: Catalogue) -> list[StoredFace]:
+    """Return the gallery's faces that come from sightings which no longer teach."""
+    keys = contents.faces["example"]
+    retired = set(np.setdiff1d(keys, keys[contents.faces["teaches"]]).tolist())
+    return [face for face in catalogue.faces() if key_of(face.id) in retired]
 
 
 def _candidates(contents: Contents, person: Numbers) -> Numbers:

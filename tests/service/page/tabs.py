@@ -2,6 +2,7 @@
 
 import re
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from polarface import Recognizer
@@ -9,6 +10,8 @@ from polarface import Recognizer
 PHONE = {"width": 360, "height": 740}
 MARKUP = '<img src=x> a/b & "c"'
 
+_OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll("dialog")]
+    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName)"""
 _DROP = """(zone, photos) => {
     const [dataTransfer, byte] = [new DataTransfer(), (letter) => letter.charCodeAt()];
     for (const [at, text] of photos.entries())
@@ -24,6 +27,7 @@ def pattern_of(route):
 class Tab:
     def __init__(self, page, server):
         self.page, self.server, self.faults = page, server, []
+        self.cards = page.locator(".card.keyed:visible")
         self.main, self.toast = page.get_by_role("main"), page.locator("#toast")
         self.dialog = page.get_by_role("dialog").last
         self.title = page.get_by_role("heading", level=1)
@@ -35,9 +39,9 @@ class Tab:
         page.on("request", lambda sent: sent.url.startswith(own) or self.faults.append(sent.url))
         page.goto(server.url)
 
-    def sign_in(self):
+    def sign_in(self, key=None):
         expect(self.page.get_by_label("API key")).to_be_focused()
-        self.page.keyboard.type(self.server.key + "\n")
+        self.page.keyboard.type((key or self.server.key) + "\n")
         expect(self.page.get_by_role("heading", name="Recognise")).to_be_focused()
 
     def button(self, name, within=None):
@@ -82,6 +86,13 @@ class Tab:
 
     def settle(self):
         expect(self.page.locator("live-view.stale")).to_have_count(0)
+
+    def flaws(self):
+        """What axe finds serious, and whatever is wider than the screen."""
+        found = Axe().run(self.page).response["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        flaws = [(each["id"], each["nodes"][0]["html"][:200]) for each in serious]
+        return flaws + self.page.evaluate(_OVERFLOWING)
 
     def people(self):
         with Recognizer(self.server.gallery) as recognizer:

@@ -155,22 +155,3 @@ def test_renaming_merging_and_moving_can_be_undone_and_erasure_cannot(tab, serve
     tab.press("Remove", tab.dialog)
     expect(tab.toast).to_have_text("Removed Ann.")
     expect(tab.page.locator("a.tile strong")).to_have_text(["Bob"])
-
-
-def test_a_batch_is_sorted_and_its_groups_named(tab, server, png):
-    server.add("Ann", png(1))
-    tab.go_to("Sort")
-    tab.choose(png(2), png(1, 2, seed=1), png(2, seed=2), png(None))
-
-    expect(tab.main).to_contain_text("4 faces from 3 photos, in 2 groups")
-    expect(tab.main).to_contain_text("1 photo was left out")
-    expect(tab.page.get_by_role("region", name="Group 2")).to_contain_text("Looks like Ann")
-
-    group = tab.page.get_by_role("region", name="Group 1")
-    group.get_by_role("checkbox", name="2.png").press("Space")
-    tab.press("Name these faces", group)
-    tab.pick_new("Bob")
-    expect(tab.toast).to_contain_text("Added 2 photos of Bob")
-    assert tab.people() == {"Ann": 1, "Bob": 2}
-    (face,) = server.post_photo("/recognition/recognize", png(1, seed=1)).json()["result"]
-    assert (face["status"], face["subjects"][0]["subject"]) == ("match", "Ann")

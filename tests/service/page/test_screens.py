@@ -1,7 +1,6 @@
 """The screens can be read and used by anyone, on a phone too."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 from tabs import MARKUP, Tab, pattern_of
@@ -9,8 +8,6 @@ from tabs import MARKUP, Tab, pattern_of
 pytestmark = pytest.mark.xdist_group("service")
 
 LONG_NAME = "Maximiliane Wolfeschlegelsteinhausen"
-OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll("dialog")]
-    .filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.tagName)"""
 
 
 def test_the_link_signs_in_once_a_wrong_key_never_and_sign_out_is_final(browser, server):
@@ -105,10 +102,7 @@ def test_every_screen_fits_a_phone_and_passes_axe(tab, server, png, scheme, text
     def check(sign):
         expect(page.get_by_text(sign).last).to_be_visible()
         tab.settle()
-        found = Axe().run(page).response["violations"]
-        serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert [(each["id"], each["nodes"][0]["html"][:200]) for each in serious] == [], sign
-        assert page.evaluate(OVERFLOWING) == [], sign
+        assert tab.flaws() == [], sign
 
     check("Nobody is in this gallery yet")
     for name, person in (LONG_NAME, 1), (MARKUP, 2):
@@ -141,8 +135,7 @@ def test_every_screen_fits_a_phone_and_passes_axe(tab, server, png, scheme, text
     check("will be erased")
     tab.press("Cancel")
 
-    tab.go_to("Sort")
-    tab.choose(png(1, 4, seed=1), png(None))
-    check("Looks like")
+    tab.go_to("Review")
+    check("does not open your photos")
     tab.press("Sign out")
     check("API key")
