@@ -26,7 +26,7 @@ from polarface.sightings.store.sketches import SIZE, Sketches, sketch
 from polarface.workers.base import Progress, Result, no_progress
 from polarface.workers.threads import Threads
 
-NEAR_MISS = 0.1
+NEAR_MISS = 0.5
 """The false-accept rate at which an unknown face is worth a question."""
 _FIRST_ROUND, _LARGEST_ROUND = 16, 256  # searches between two commits
 
@@ -47,9 +47,10 @@ class Guesser:
     def __init__(self, store: SightingStore, searcher: Searcher, workers: int | None) -> None:
         self.store, self.searcher, self.workers = store, searcher, workers
         self.matcher = pairwise(searcher.matcher)
-        # A refitted score keeps its templates' version, but not its threshold.
-        threshold = self.matcher.calibration.threshold(DEFAULT_FALSE_ACCEPT, 1)
-        self._method = f"{derivation_of(self.matcher).id} {threshold:.4f}"
+        # A refitted score keeps its templates' version, but not its thresholds.
+        rates, calibration = (DEFAULT_FALSE_ACCEPT, NEAR_MISS), self.matcher.calibration
+        thresholds = [f"{calibration.threshold(rate, 1):.4f}" for rate in rates]
+        self._method = " ".join([derivation_of(self.matcher).id, *thresholds])
 
     def guess(self, face: Face, description: object = None) -> Guess:
         if description is None:
