@@ -113,7 +113,7 @@ def in_one_process(recognizer: Recognizer, root: Path) -> Iterator[list[str]]:
     def review() -> None:
         parts = [get("/review", part=x) for x in ("groups", "singles", "questions", "guesses")]
         for item in parts[0]["items"][:2]:
-            client.post("/faces", json={"ids": item["ids"][:20]}).raise_for_status()
+            client.post("/faces", json={"ids": item["ids"][:24]}).raise_for_status()
 
     def tag(id: int, name: str) -> None:
         recognizer.tag(id, name)
@@ -123,7 +123,7 @@ def in_one_process(recognizer: Recognizer, root: Path) -> Iterator[list[str]]:
     yield ["In Python: a bare walk", *best(call, partial(_walk, root))]
     yield ["In Python: `scan`, of nothing new", *best(call, partial(recognizer.scan, root))]
     yield ["In Python: `find`, one person", *best(call, partial(recognizer.find, one))]
-    yield ["Review, with its first 40 faces", *best(call, review)]
+    yield ["Review, with its first 48 faces", *best(call, review)]
     yield ["Photos, one person", *best(call, lambda: (get("/people"), get("/photos", name=one)))]
     known, unknown = recognizer.find(one)[0].id, recognizer.find(unknown=True)[0].id
     yield ["Confirm a guess, then `find`", *call(partial(tag, known, one))]

@@ -120,12 +120,14 @@ def _write_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
 
 
 def _table_cell(value: object) -> str:
+    if isinstance(value, str | int):
+        return str(value)
     if isinstance(value, float):
         return f"{value:.2f}"
-    if isinstance(value, Mapping):
-        return " ".join(map(_table_cell, value.values()))
     if isinstance(value, list | tuple):
         return ", ".join(map(_table_cell, value)) or "-"
+    if isinstance(value, Mapping):
+        return " ".join(map(_table_cell, value.values()))
     return "-" if value is None else str(value)
 
 

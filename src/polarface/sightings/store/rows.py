@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from polarface.sightings.store.schema import CHUNK, Header, Source
 from polarface.sightings.store.sketches import SIZE, Sketches
 
 Records: TypeAlias = NDArray[np.void]
-SourceChunks: TypeAlias = dict[int, list[Source | None]]
+SourceChunks: TypeAlias = dict[int, list[Sequence[Any] | None]]
 
 
 class Table:
@@ -85,7 +85,8 @@ class Sources:
         self.chunks[chunk][place] = source
 
     def get(self, number: int) -> Source | None:
-        return self._chunk(number // CHUNK)[number % CHUNK]
+        fields = self._chunk(number // CHUNK)[number % CHUNK]
+        return Source._make(fields) if fields else None
 
     def add(self, source: Source) -> int:
         number = self._header.sources
@@ -96,17 +97,16 @@ class Sources:
     def items(self) -> Iterator[tuple[int, Source]]:
         for chunk in self._table.numbers():
             numbered = enumerate(self._chunk(chunk), chunk * CHUNK)
-            yield from ((number, source) for number, source in numbered if source)
+            yield from ((number, Source._make(fields)) for number, fields in numbered if fields)
 
     def flush(self) -> None:
         for chunk in self._changed:
             sources = self.chunks[chunk]
             self._table[chunk] = json.dumps(sources).encode() if any(sources) else b""
 
-    def _chunk(self, chunk: int) -> list[Source | None]:
+    def _chunk(self, chunk: int) -> list[Sequence[Any] | None]:
         if chunk not in self.chunks:
-            rows: list[Any] = json.loads(self._table[chunk] or b"[]") or [None] * CHUNK
-            self.chunks[chunk] = [row and Source._make(row) for row in rows]
+            self.chunks[chunk] = json.loads(self._table[chunk] or b"[]") or [None] * CHUNK
         return self.chunks[chunk]
 
 

@@ -6,7 +6,7 @@ import { attempts, button, counted, failure, fill, h, pair, thumbnail } from "./
 import { openPhoto } from "./photo.js";
 import { askWho } from "./who.js";
 
-const FACES_AT_ONCE = 20;
+const FACES_AT_ONCE = 24;
 const unticked = new Set(); // a card is drawn anew when its group changes
 
 const loadFaces = async (ids) => (await post("archive/faces", { ids })).faces;
