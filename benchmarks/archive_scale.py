@@ -33,7 +33,12 @@ from polarface.sources.origins import stamp_of
 
 IN_A_FOLDER, IN_A_COMMIT = 200, 2000
 FAMILY = sorted((DATA / "caltech").iterdir())
-WALK = "import os, sys\nfor top, _, names in os.walk(sys.argv[1]):\n for x in names: os.stat(f'{top}/{x}')"
+WALK = """
+import os, sys
+for top, _, names in os.walk(sys.argv[1]):
+    for name in names:
+        os.stat(f"{top}/{name}")
+"""
 
 
 def make_archive(recognizer: Recognizer, root: Path, photos: int) -> None:

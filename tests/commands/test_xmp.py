@@ -21,14 +21,18 @@ pytestmark = pytest.mark.usefixtures("built_in_method")
 
 SPACES = " ".join(f'xmlns:{prefix}="{address}"' for prefix, address in NAMESPACES.items())
 FACE = 0.25, 0.25  # its centre in `off_centre`
-WRAPPER = f'<x:xmpmeta {SPACES}><rdf:RDF><rdf:Description rdf:about="" {{}}>{{}}</rdf:Description></rdf:RDF></x:xmpmeta>'
+WRAPPER = (
+    f'<x:xmpmeta {SPACES}><rdf:RDF><rdf:Description rdf:about="" {{}}>{{}}'
+    "</rdf:Description></rdf:RDF></x:xmpmeta>"
+)
 
 
 def xmp(*regions, attributes="", more=""):
     """A sidecar as Exiv2 writes them, with fields as attributes. A region is (name, type, x, y)."""
     items = "".join(
         f'<rdf:li><rdf:Description mwg-rs:Name="{name}" mwg-rs:Type="{kind}"><mwg-rs:Area '
-        f'stArea:x="{x}" stArea:y="{y}" stArea:w="0.18" stArea:h="0.25"/></rdf:Description></rdf:li>'
+        f'stArea:x="{x}" stArea:y="{y}" stArea:w="0.18" stArea:h="0.25"/>'
+        "</rdf:Description></rdf:li>"
         for name, kind, x, y in regions
     )
     listing = f"<mwg-rs:RegionList><rdf:Bag>{items}</rdf:Bag></mwg-rs:RegionList>"

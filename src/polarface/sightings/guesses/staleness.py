@@ -12,6 +12,9 @@ from polarface.sightings.store.contents import Changes
 from polarface.sightings.store.rows import Records
 from polarface.sightings.store.schema import Level, Stage
 
+_WEAKEST = 50
+"""So many of the weakest matches are searched again when a new rival may have lowered them."""
+
 
 def change_examples(changes: Changes, examples: Records) -> None:
     """Put the gallery's faces in the place of the earlier ones, and mark the stale guesses."""
@@ -22,6 +25,9 @@ def change_examples(changes: Changes, examples: Records) -> None:
     moved = before[people_of(before["key"], changes) != before["person"]]
     is_touched = np.isin(guesses["candidate"], moved["key"]) & (guesses["level"] < Level.CERTAIN)
     is_touched |= (guesses["level"] == Level.TIED) & bool(len(moved))
+    if len(np.setdiff1d(examples["person"], before["person"])):
+        matches = np.flatnonzero(guesses["level"] == Level.MATCH)
+        is_touched[matches[np.argsort(guesses["score"][matches])[:_WEAKEST]]] = True
     guesses["stage"][is_touched & (guesses["stage"] > Stage.STALE)] = Stage.STALE
     added = examples[~np.isin(examples["key"], before["key"])]
     _compare(changes, np.flatnonzero(guesses["stage"] >= Stage.STALE), added)
