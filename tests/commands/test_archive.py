@@ -74,7 +74,7 @@ def test_the_four_commands(command, gallery, album):
         assert command("tag", gallery, id, "--name", name).status == 0
 
     assert command("find", gallery, "=Ann", json=True).column("confirmed") == [True, False, False]
-    together = command("find", gallery, "=Ann", "Bob", json=True).rows
+    together = command("find", gallery, "--since", 2019, "=Ann", "Bob", json=True).rows
     assert [(row["path"], row["time"], row["camera"]) for row in together] == 2 * [
         (str(album / "both.jpg"), "2019-07-04T15:30:00", None)
     ]
@@ -288,6 +288,19 @@ def test_a_tag_follows_its_face_into_an_edit_and_a_copy_but_not_to_another_perso
     assert [row for row in named(scanned, since="2020") if row[1]] == [
         (file, "Ann", True) for file in ("1.png", "2.png", "copy.png")
     ]
+
+
+def test_a_copy_takes_over_the_lesson_of_an_original_that_is_deleted(scanned, album):
+    scanned.tag(id_in(scanned, "1.png"), "Ann")
+    shutil.copy(album / "a/1.png", album / "copy.png")
+    scanned.scan(album)
+    (album / "a/1.png").unlink()
+    scanned.scan(album)
+    assert scanned.people() == {"Ann": 1}
+
+    scanned.tag(id_in(scanned, "copy.png"), undo=True)
+
+    assert scanned.people() == {}
 
 
 def test_a_scan_that_is_stopped_goes_on_where_it_was(recognizer, album, decoded, monkeypatch):

@@ -271,6 +271,22 @@ def test_a_sidecar_that_is_not_xmp_is_reported_and_left_alone(command, gallery, 
     assert sidecar.read_text() == content
 
 
+def test_a_sidecar_that_two_photos_come_to_share_holds_no_name_of_ours(recognizer, photo, put):
+    photo.with_suffix(".xmp").write_text(xmp(attributes='tiff:Make="Z"'))
+    recognizer.scan(photo.parent)
+    recognizer.tag(1, "Ann")
+    recognizer.export()
+    put(photo.with_suffix(".png"), 2)
+    recognizer.scan(photo.parent)
+
+    recognizer.export()
+
+    assert names(recognizer) == [("", False), ("Ann", True)]
+    assert [x.name for x in photo.parent.glob("*.xmp") if "Ann" in x.read_text()] == [
+        "photo.jpg.xmp"
+    ]
+
+
 def test_no_name_is_exported_for_a_photo_that_has_changed(recognizer, photo, picture):
     recognizer.scan(photo.parent)
     recognizer.tag(1, "Ann")

@@ -46,7 +46,7 @@ def register(commands: options.Commands) -> None:
     parser.add_argument(
         "--force", action="store_true", help="forget photos that are gone, even most of a folder"
     )
-    options.add(parser, "--min-face", "--method", "--workers", "--scheduler")
+    options.add(parser, "--min-face", "--method", "--workers", "--scheduler", "--format")
     parser.set_defaults(run=scan)
 
     parser = options.add_command(
@@ -58,7 +58,10 @@ def register(commands: options.Commands) -> None:
         "family.gallery --unknown",
     )
     options.add(parser, "gallery")
-    parser.add_argument("names", metavar="NAME", nargs="*", help="a person (default: everyone)")
+    names = parser.add_argument(
+        "names", metavar="NAME", nargs="+", default=[], help="a person (default: everyone)"
+    )
+    names.required = False  # with nargs="*", Python 3.11 refuses names that follow an option
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--unknown", action="store_true", help="unnamed faces, grouped by person")
     only.add_argument("--ignored", action="store_true", help="the faces that were ignored")
@@ -106,6 +109,8 @@ def scan(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer:
         chosen = options.given(arguments, "min_face", "force")
         result = recognizer.scan(arguments.paths, progress=progress, **chosen)
+    if arguments.format != "table":  # the summary says the same
+        write_rows([row := asdict(result)], list(row), arguments.format)
     for problem in result.problems:
         say(problem)
     found = f"Read {counted(result.read, 'photo')} with {counted(result.faces, 'face')}"

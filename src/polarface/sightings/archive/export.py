@@ -13,7 +13,7 @@ import numpy as np
 from polarface.errors import PhotoError
 from polarface.sightings.archive.boxes import Area, pair_up, turned
 from polarface.sightings.archive.metadata import check_unchanged
-from polarface.sightings.archive.sidecars import SidecarError, read_sidecar, sidecars_of
+from polarface.sightings.archive.sidecars import SidecarError, read_sidecar, sidecars_of, stem_of
 from polarface.sightings.archive.xmp import Packet, Region, XmpError
 from polarface.sightings.names import resolve
 from polarface.sightings.store.contents import Contents
@@ -38,14 +38,14 @@ def export(store: SightingStore, guesses: bool, dry_run: bool, progress: Progres
     with store.reading() as contents:
         regions = _regions(contents, guesses)
         photos = {n: each for n, each in contents.sources.items() if each.kind == Kind.PHOTO}
-    stems = Counter(os.path.splitext(each.place)[0] for each in photos.values())  # noqa: PTH122
+    stems = Counter(stem_of(each.place) for each in photos.values())
     wanted = [number for number, each in photos.items() if each.exported or number in regions]
     if not dry_run:  # first, so that no kill leaves a sidecar that the next export would not visit
         _mark(store, [number for number in wanted if not photos[number].exported], True)
     results, cleared = list[Export](), list[int]()
     for number in progress(wanted, len(wanted)):
         source, own = photos[number], regions.get(number, [])
-        is_shared = stems[os.path.splitext(source.place)[0]] > 1  # noqa: PTH122
+        is_shared = stems[stem_of(source.place)] > 1
         try:
             results += _export_photo(source, own, is_shared, dry_run)
             cleared += [] if own else [number]
@@ -73,12 +73,15 @@ def _export_photo(
 ) -> Iterator[Export]:
     """Write one sidecar, and withdraw our names from any other.
 
-    `photo.xmp` is passed over if two photos share it, as `photo.jpg` and `photo.png` would.
+    `photo.xmp` gets no name if two photos share it, as `photo.jpg` and `photo.png` would.
     """
     check_unchanged(source)
-    paths = [x for x in sidecars_of(source.place) if not is_shared or x[:-4] == source.place]
-    for place, path in enumerate(paths or [f"{source.place}.xmp"] * bool(regions)):
-        packet, own = read_sidecar(path) if paths else Packet(), [] if place else regions
+    existing = sidecars_of(source.place)
+    usable = [path for path in existing if not is_shared or path[:-4] == source.place]
+    target = next(iter(usable), f"{source.place}.xmp")
+    for path in dict.fromkeys([target, *existing]):
+        packet = read_sidecar(path) if path in existing else Packet()
+        own = regions if path == target else []
         theirs = [region for region in packet.regions() if not region.mark]
         size = turned((source.width, source.height), source.orientation)
         try:

@@ -25,7 +25,7 @@ class Reading(NamedTuple):
     metadata: Metadata
     number: int = 0  # of its source, if the store has this photo already
     faces: tuple[tuple[Crop, Guess], ...] = ()  # otherwise
-    is_first: bool = False  # whether the store has known neither its content nor its path
+    is_first: bool = False  # whether the store has known neither its content nor its stem
 
     @property
     def source(self) -> Source:

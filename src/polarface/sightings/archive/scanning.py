@@ -18,6 +18,7 @@ from polarface.sightings.archive import succession
 from polarface.sightings.archive.boxes import Area, turned
 from polarface.sightings.archive.metadata import check_unchanged, read_metadata
 from polarface.sightings.archive.recording import Reading, Recorder
+from polarface.sightings.archive.sidecars import stem_of
 from polarface.sightings.archive.survey import File, Survey
 from polarface.sightings.guesses.guesser import Guesser
 from polarface.sightings.store.crops import Crop
@@ -58,6 +59,7 @@ class Scanner:
         self._with_digest: defaultdict[str, list[int]] = defaultdict(list)
         self._result = Scan(unchanged=len(survey.unchanged), problems=[*survey.unreadable.values()])
         self._new: list[File] = []
+        self._stems: set[str] = set()  # a new photo may share a sidecar with one of these
 
     def run(self, machines: Machines, force: bool, progress: Progress) -> Scan:
         result, recorder = self._result, self._recorder
@@ -119,6 +121,7 @@ class Scanner:
         if not self._new:
             return
         self._guesser.matcher.preload()
+        self._stems = set(map(stem_of, self._survey.at_path))
         photos = (PhotoSource(file.path, file.path, path=file.path) for file in self._new)
         readings = machines.map_described(self._read, self._describer, photos, len(self._new))
         for reading, file in zip(progress(readings, len(self._new)), self._new, strict=True):
@@ -145,7 +148,7 @@ class Scanner:
             area = area.stored(metadata.as_read).upright(metadata.orientation)
             crop = Crop.of(face)._replace(box=area.box(metadata.upright_size))
             faces.append((crop, self._guesser.guess(face, description)))
-        is_first = digest not in self._with_digest and file.path not in self._survey.at_path
+        is_first = digest not in self._with_digest and stem_of(file.path) not in self._stems
         return Reading(file, digest, metadata, 0, tuple(faces), is_first)
 
     def _record(self, reading: Reading) -> None:

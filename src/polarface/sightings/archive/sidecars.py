@@ -27,6 +27,11 @@ def sidecars_among(name: str, names: Container[str]) -> list[str]:
     ]
 
 
+def stem_of(photo: str) -> str:
+    """Photos with the same stem share `photo.xmp`."""
+    return os.path.splitext(photo)[0]  # noqa: PTH122
+
+
 def sidecars_of(photo: str) -> list[str]:
     folder, name = os.path.split(photo)
     paths = [os.path.join(folder, each) for each in sidecars_among(name, _Files(folder))]  # noqa: PTH118

@@ -80,6 +80,8 @@ def hand_over(changes: Changes, pairs: Sequence[tuple[int, int]], gone: Sequence
         if faces["source"][old] not in leaving:
             copies[new] = old
         elif new in tagged:
+            if faces["teaches"][old] and not faces["teaches"][new] and before[old] == before[new]:
+                faces["teaches"][new], faces["example"][new] = True, faces["example"][old]
             replaced.append(old)
         else:
             source = int(faces["source"][new])
