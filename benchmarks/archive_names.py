@@ -1,4 +1,4 @@
-"""The names in a scanned archive: python benchmarks/archive_names.py [walk] [agreement]."""
+"""The names in a scanned archive: python benchmarks/archive_names.py [TABLE...]."""
 
 import argparse
 import shutil
@@ -50,6 +50,17 @@ def walk(folder: Path) -> Iterator[list[object]]:
                     recognizer.tag(id, name) if is_right else recognizer.tag(id, not_name=name)
                 reached()
             yield row(step)
+
+
+def strangers(folder: Path) -> Iterator[list[object]]:
+    """Scan 300 strangers for a household of four from `caltech`, with eight photos each."""
+    with Recognizer(folder / "household.gallery") as recognizer:
+        for person in sorted((DATA / "caltech").iterdir())[:4]:
+            recognizer.enroll(sorted(person.iterdir())[:8], person.name)
+        faces = recognizer.scan(sorted((DATA / "strangers").iterdir())[300:600]).faces
+        with recognizer.sightings.reading() as contents:
+            names = resolve(contents)
+            yield [faces, np.count_nonzero(names.person), len(review.near_misses(contents, names))]
 
 
 def _questions(recognizer: Recognizer, guesses: bool) -> list[tuple[int, str]]:
@@ -105,6 +116,7 @@ TABLES = {
         *("Answered", "Photos reached, %", "Yes", "No", "Right, %"),
         *("Wrong guesses so far", "Left wrong"),
     ],
+    strangers: ["Strangers' faces", "Named", "Near misses"],
     agreement: [
         *("Set", "Faces", "As `identify`, %"),
         *("Only `identify` names", "Only `find` names", "Another name"),

@@ -336,8 +336,11 @@ def test_tags_outlast_another_method(scanned, gallery):
     scanned.tag(id_in(scanned, "2.png"), not_name="Ann")
     newer = ElasticMatcher()
     newer.version = "newer"
+    bob = id_in(scanned, "3.png")
 
     with Recognizer(gallery, method=newer) as other:
+        other.tag(bob, "Bob")
+        assert other.people() == {"Ann": 1, "Bob": 1}
         assert named(other, "Ann") == [("1.png", "Ann", True), ("both.jpg", "Ann", False)]
 
 

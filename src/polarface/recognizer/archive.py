@@ -129,7 +129,7 @@ class Archive(GalleryManager):
             given = ids if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
             faces = tagging.checked_ids(given, changes, self.store.label)
             done = tagging.undo(changes, faces) if undo else tagging.add(changes, faces, act, name)
-        upkeep.teach(guesser, faces.tolist())
+        upkeep.teach(guesser, faces)
         return done.tolist()
 
     def export(

@@ -1,7 +1,6 @@
 """Keeping a store and its gallery in step."""
 
-from collections.abc import Collection
-
+from polarface.arrays import Numbers
 from polarface.sightings import uploads
 from polarface.sightings.guesses import groups
 from polarface.sightings.guesses.guesser import Guesser, pending
@@ -36,10 +35,11 @@ def update_guesses(
         guesser.settle(slack, progress=progress)
 
 
-def teach(guesser: Guesser, tagged: Collection[int]) -> None:
+def teach(guesser: Guesser, tagged: Numbers) -> None:
     """After a tag. A face that was tagged by itself is beyond doubt, even if it is a twin's."""
+    guesser.describe(tagged)
     teacher = Teacher(guesser)
-    teacher.choose(trusted=tagged if len(tagged) == 1 else ())
+    teacher.choose(trusted=tagged.tolist() if len(tagged) == 1 else ())
     if not guesser.is_current():
         teacher.align()
 

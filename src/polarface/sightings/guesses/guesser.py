@@ -26,8 +26,8 @@ from polarface.sightings.store.sketches import SIZE, Sketches, sketch
 from polarface.workers.base import Progress, Result, no_progress
 from polarface.workers.threads import Threads
 
-NEAR_MISS = 0.5
-"""The false-accept rate at which an unknown face is worth a question."""
+_NEAR_MISS = 0.25
+"""A near miss scores above this share of the way from "clearly someone else" to the threshold."""
 _FIRST_ROUND, _LARGEST_ROUND = 16, 256  # searches between two commits
 
 
@@ -47,10 +47,12 @@ class Guesser:
     def __init__(self, store: SightingStore, searcher: Searcher, workers: int | None) -> None:
         self.store, self.searcher, self.workers = store, searcher, workers
         self.matcher = pairwise(searcher.matcher)
+        calibration = self.matcher.calibration
+        threshold = calibration.threshold(DEFAULT_FALSE_ACCEPT, 1)
+        unlike = calibration.unlike_below()
+        self._near = unlike + _NEAR_MISS * (threshold - unlike)
         # A refitted score keeps its templates' version, but not its thresholds.
-        rates, calibration = (DEFAULT_FALSE_ACCEPT, NEAR_MISS), self.matcher.calibration
-        thresholds = [f"{calibration.threshold(rate, 1):.4f}" for rate in rates]
-        self._method = " ".join([derivation_of(self.matcher).id, *thresholds])
+        self._method = f"{derivation_of(self.matcher).id} {threshold:.4f} {self._near:.4f}"
 
     def guess(self, face: Face, description: object = None) -> Guess:
         if description is None:
@@ -118,10 +120,16 @@ class Guesser:
         for id, (revision, _, *verdict) in zip(ids.tolist(), guesses, strict=True):
             if changes.has_picture(id) and revision == changes.header.gallery:
                 row = changes.guesses[id]
-                row["stage"], row["level"], row["candidate"], row["score"] = (
-                    Stage.SEARCHED,
-                    *verdict,
-                )
+                row["level"], row["candidate"], row["score"] = verdict
+                row["stage"] = Stage.SEARCHED
+
+    def describe(self, ids: Numbers) -> None:
+        """Give a vector to those of these faces that have had none since a change of method."""
+        with self.store.reading() as contents:
+            lacking = np.intersect1d(ids, _undescribed(contents)).tolist()
+        if guesses := dict(self.map_stored(self.guess, lacking)):
+            with self.store.editing() as changes:
+                self.record(changes, np.array([*guesses]), [*guesses.values()])
 
     def _rounds(self, left: int, spared: float, due: float) -> Iterator[None]:
         """Yield once for each face that is settled."""
@@ -152,11 +160,7 @@ class Guesser:
             level = Level.CERTAIN if verdict.certain else Level.MATCH
         elif verdict.message:
             level = Level.TIED
-        elif (
-            face.sure
-            and verdict.matches
-            and score > self.matcher.calibration.threshold(NEAR_MISS, gallery.people)
-        ):
+        elif face.sure and score > self._near:
             level = Level.NEAR
         else:
             return Guess(*known, Level.FAR, 0, 0)
