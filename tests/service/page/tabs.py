@@ -89,6 +89,7 @@ class Tab:
 
     def flaws(self):
         """What axe finds serious, and whatever is wider than the screen."""
+        self.settle()
         found = Axe().run(self.page).response["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         flaws = [(each["id"], each["nodes"][0]["html"][:200]) for each in serious]

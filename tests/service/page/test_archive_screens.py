@@ -64,6 +64,7 @@ def test_a_near_miss_is_answered_with_one_key(tab, recognizer, png, put, tmp_pat
     recognizer.scan([put(tmp_path / f"{seed}.png", 1, seed) for seed in (1, 2)])
     with recognizer.sightings.editing() as changes:
         changes.guesses["level"][1:] = Level.NEAR
+    tab.page.reload()  # or the next check of the gallery would fade the screen under axe
     tab.go_to("Review")
     questions = tab.page.get_by_role("group", name="Is this Ann?")
     expect(questions).to_have_count(2)

@@ -101,7 +101,6 @@ def test_every_screen_fits_a_phone_and_passes_axe(tab, server, png, scheme, text
 
     def check(sign):
         expect(page.get_by_text(sign).last).to_be_visible()
-        tab.settle()
         assert tab.flaws() == [], sign
 
     check("Nobody is in this gallery yet")
