@@ -9,13 +9,14 @@ import numpy as np
 from polarface.arrays import Floats, Grey
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
 from polarface.imaging.pose import Pose, sample
+from polarface.sources.reading import FoundFace
 
 SURE = 5.5
 """The confidence from which a detection counts as a face without matching anyone."""
 
 
 @dataclass(frozen=True, eq=False)
-class Face:
+class Face(FoundFace):
     """A face: where it lies in the upright full-size photo, and its aligned picture."""
 
     aligned: AlignedFace = field(repr=False)
@@ -54,6 +55,14 @@ class Face:
         corners = np.rint([self.pose.pole - reach, self.pose.pole + reach])
         left, top, right, bottom = corners.clip(0, self.photo_size).astype(int).ravel().tolist()
         return left, top, right - left, bottom - top
+
+    @property
+    def landmarks(self) -> Floats:
+        """Rows (x, y) of the eyes, the nose's tip and the mouth's corners, the left one first.
+
+        They are where a typical face has them at this pose, so they follow no expression.
+        """
+        return self.pose.landmarks.astype(np.float32)
 
     def framed_as(self, framing: Framing | None) -> AlignedFace | None:
         """Return the face as it lies if its photo was cropped just as another one was."""

@@ -68,8 +68,23 @@ def find_faces(photo: Photo, settings: DetectionSettings | None = None) -> list[
     faces = (
         cropped_face(photo, model) if settings.cropped else _Search(photo, settings, model).run()
     )
+    return numbered(faces, photo)
+
+
+def numbered(faces: list[Face], photo: Photo) -> list[Face]:
+    """Return the faces, marked as this photo's."""
     origin: dict[str, Any] = {"path": photo.label, "photo_key": os.urandom(8)}
     return [replace(face, number=n, **origin) for n, face in enumerate(faces, start=1)]
+
+
+def face_at(found: Detection, pyramid: Pyramid) -> Face:
+    """Return a detection's face, with all the detail that is compared."""
+    pose = found.pose
+    shrink = pyramid.shrink_for(pose, FULL_DETAIL)
+    if found.aligned:  # one more step
+        pose = align(pyramid.grey(shrink), pose.resized(1 / shrink), steps=1)[0].resized(shrink)
+    pose = replace(pose, rotation=(pose.rotation + 180) % 360 - 180)
+    return Face(pyramid.aligned(pose), pose, found.confidence, pyramid.photo.size)
 
 
 def find_near(photo: Photo, pose: Pose, settings: DetectionSettings) -> Face | None:
@@ -108,7 +123,7 @@ class _Search:
         if self._settings.any_way_up and not _has_upright_face(found):
             turned = (self._detections(turns) for turns in (1, 3, 2))
             found = next(filter(_has_upright_face, turned), found)
-        faces = [(each, self._face(each)) for each in found]
+        faces = [(each, face_at(each, self._pyramid)) for each in found]
         if any(each.confirmed for each in found):  # then only darkness excuses YuNet's silence
             faces = [
                 (each, face)
@@ -151,14 +166,6 @@ class _Search:
         grey = self._pyramid.reduced_grey(self._built_in_reduction)
         for pose, odds in detector.detect(np.ascontiguousarray(np.rot90(grey, turns))):
             yield Proposal(_unturned(pose, turns, grey).resized(self._built_in_reduction), odds)
-
-    def _face(self, found: Detection) -> Face:
-        pyramid, pose = self._pyramid, found.pose
-        shrink = pyramid.shrink_for(pose, FULL_DETAIL)
-        if found.aligned:  # one more step, with all the detail
-            pose = align(pyramid.grey(shrink), pose.resized(1 / shrink), steps=1)[0].resized(shrink)
-        pose = replace(pose, rotation=(pose.rotation + 180) % 360 - 180)
-        return Face(pyramid.aligned(pose), pose, found.confidence, pyramid.photo.size)
 
 
 def _has_upright_face(found: list[Detection]) -> bool:

@@ -65,6 +65,9 @@ def one_photo(photo: Source) -> PhotoSource:
 def detect_photo(source: PhotoSource, settings: DetectionSettings) -> Detections:
     """Find a photo's faces. A bad file is a result; a bad array or image raises PhotoError."""
     label = source.label
+    if isinstance(source.source, Face):
+        doubt = Refusal("no_face", f"{label}: this may be no face.", "Use a clearer photo.")
+        return Detections(label, [source.source], doubt)
     try:
         photo = Photo(source.source, label=label)
         faces = find_faces(photo, settings)

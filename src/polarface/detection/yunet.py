@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from polarface.detection.detector import overlap
 from polarface.imaging.aligned import AlignedFace
 from polarface.imaging.light import lift_face
-from polarface.imaging.pose import EYE_LINE, Pose, Window
+from polarface.imaging.pose import LANDMARKS, Pose, Window
 from polarface.networks import Network, loaded_once
 from polarface.networks.layers import read_layers
 
@@ -18,11 +18,8 @@ SMALLEST_UNIT = 9.0
 
 _STRIDES = 8, 16, 32
 _OUTPUTS = [f"{kind}_{stride}" for stride in _STRIDES for kind in ("cls", "obj", "kps")]
-# The eyes, the tip of the nose and the corners of the mouth, as x + yj in face coordinates.
-# YuNet sets them a little closer together and higher than the aligner does.
-_LANDMARKS = 0.95 * np.array([-0.5, 0.5, 0, -0.415, 0.415]) + 0.95j * (
-    EYE_LINE - 0.04 + np.array([0, 0, 0.571, 1.156, 1.156])
-)
+# As x + yj. YuNet sets them a little closer together and higher than the aligner does.
+_LANDMARKS = 0.95 * (LANDMARKS[:, 0] + 1j * (LANDMARKS[:, 1] - 0.04))
 _NOSE_DEPTH = 0.55
 _VIEW = Window(96, 96, 24, rise=0.2)
 

@@ -7,15 +7,12 @@ from functools import partial
 from math import dist
 from typing import NamedTuple
 
-from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings
 from polarface.detection.photos import Refusal
-from polarface.enrolment.names import checked_name
-from polarface.enrolment.preparation import Prepared, prepare_face, prepare_photo
+from polarface.enrolment.preparation import Prepared, prepare_photo
 from polarface.enrolment.results import Change, Enrolment
 from polarface.enrolment.screening import Newcomer, Screener
 from polarface.enrolment.submissions import Submission, choice_of, held_faces, is_gone
-from polarface.errors import UsageError
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import Origin, StoredFace
 from polarface.methods.matcher import StagedMatcher
@@ -87,21 +84,6 @@ class Enroller:
                 deferred = []
         outcomes |= self._commit(deferred)
         return [outcome for position in sorted(outcomes) for outcome in outcomes[position]]
-
-    def enroll_face(self, face: Face, name: str) -> Enrolment:
-        if not isinstance(face, Face):
-            raise UsageError("`face` takes one that `detect` returns. For a photo, call `enroll`.")
-        name = checked_name(name)
-        self._store.create()
-        if not face.sure:
-            refusal = Refusal(
-                "no_face", f"{face.path}: this may be no face.", "Use a clearer photo."
-            )
-            return Enrolment.of(face.path, name, refusal)
-        submission = Submission(PhotoSource(b"", face.path), name, Origin("", b"", named=True))
-        prepared = run_job(prepare_face, face, name, self._matcher)
-        (outcome,) = self.enroll([Arrival(0, submission, prepared)])
-        return outcome.enrolment
 
     def _commit(self, batch: list[Arrival]) -> dict[int, list[Outcome]]:
         if not batch:

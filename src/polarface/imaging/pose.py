@@ -16,6 +16,11 @@ from polarface.arrays import Floats, Grey, Point
 
 EYE_LINE = -0.55
 NOSE_BASE = 0.18
+LANDMARKS = np.column_stack(
+    [[-0.5, 0.5, 0, -0.415, 0.415], EYE_LINE + np.array([0, 0, 0.571, 1.156, 1.156])]
+)
+"""The eyes, the tip of the nose and the corners of the mouth, seen from the front."""
+_LANDMARK_DEPTHS = np.array([0, 0, 0.5, 0.16, 0.16])  # as in `typical_depth`
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,14 @@ class Pose:
     @property
     def eyes(self) -> NDArray[np.float64]:
         """The picture's left eye and its right eye, as rows (x, y)."""
-        half = cos(radians(self.yaw)) / 2
-        return np.array([self.point(-half, EYE_LINE), self.point(half, EYE_LINE)])
+        return self.landmarks[:2]
+
+    @property
+    def landmarks(self) -> NDArray[np.float64]:
+        """The pixels of `LANDMARKS`, as rows (x, y)."""
+        x, y = LANDMARKS.T
+        turned = x * cos(radians(self.yaw)) + _LANDMARK_DEPTHS * sin(radians(self.yaw))
+        return np.array(list(map(self.point, turned, y)))
 
     def point(self, x: float, y: float) -> Point:
         """Return the pixel at face coordinates (x, y)."""

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 from polarface.detection.face import Face
 from polarface.enrolment.edits import Edits
-from polarface.enrolment.enroller import Enroller
 from polarface.enrolment.results import Doubt, Enrolment
 from polarface.enrolment.review import Reviewer
 from polarface.enrolment.run import Request, enroll_photos
@@ -81,7 +80,7 @@ class GalleryManager(Edits):
         force: bool = False,
         progress: Progress = no_progress,
     ) -> list[Enrolment]:
-        """Add photos, or folders of them, and say what became of each.
+        """Add photos, folders of them or faces that `detect` found, and say what became of each.
 
         Parameters
         ----------
@@ -107,7 +106,9 @@ class GalleryManager(Edits):
 
     def enroll_face(self, face: Face, name: str, *, force: bool = False) -> Enrolment:
         """Add a face that `detect` found. With `force`, even if it clearly is someone else."""
-        return Enroller(self.searcher(self._stored_matcher()), force=force).enroll_face(face, name)
+        if not isinstance(face, Face):
+            raise UsageError("`face` takes one that `detect` returns. For a photo, call `enroll`.")
+        return self.enroll(face, name, force=force)[0]
 
     def check(self) -> None:
         """Read the gallery and its sightings, and raise DamagedGalleryError at any damage."""

@@ -5,12 +5,17 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+from numpy.typing import ArrayLike
+
 from polarface import models
+from polarface.detection.boxes import faces_in_boxes
+from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings
 from polarface.detection.photos import Detections, detect_photo
 from polarface.methods.matcher import Matcher
 from polarface.networks import FITTED, fingerprint
 from polarface.sources.folders import PhotoSource
+from polarface.sources.reading import Photo
 from polarface.workers.base import Result, Workers
 from polarface.workers.cluster import cluster
 from polarface.workers.threads import Threads, run_job
@@ -41,6 +46,9 @@ class Describer(NamedTuple):
 
     def detect(self, photo: PhotoSource) -> Detections:
         return run_job(detect_photo, photo, self.settings)
+
+    def in_boxes(self, photo: PhotoSource, boxes: ArrayLike) -> list[Face]:
+        return run_job(faces_in_boxes, Photo(photo.source, label=photo.label), boxes, self.settings)
 
     def describe(self, photo: PhotoSource) -> Described:
         detections = self.detect(photo)

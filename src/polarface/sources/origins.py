@@ -6,7 +6,7 @@ from pathlib import Path
 
 from polarface.sources.decoder import as_photo_error
 from polarface.sources.guard import open_file
-from polarface.sources.reading import Content, Source, label_of, read_content, read_grey
+from polarface.sources.reading import Content, FoundFace, Source, label_of, read_content, read_grey
 
 
 def digest_of(source: Source) -> bytes:
@@ -16,6 +16,8 @@ def digest_of(source: Source) -> bytes:
             return hashlib.file_digest(file, "sha256").digest()
     if isinstance(source, Content):
         return hashlib.sha256(read_content(source)).digest()
+    if isinstance(source, FoundFace):
+        return b""  # its photo is no longer at hand
     grey = read_grey(source)
     return hashlib.sha256(repr(grey.shape).encode() + grey.tobytes()).digest()
 

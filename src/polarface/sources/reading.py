@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from polarface.arrays import Grey
-from polarface.errors import UsageError
+from polarface.errors import PhotoError, UsageError
 from polarface.sources.decoder import as_photo_error, open_image
 from polarface.sources.guard import open_file
 from polarface.sources.pixels import (
@@ -32,7 +32,14 @@ class OpenFile(Protocol):
 Content: TypeAlias = bytes | bytearray | memoryview | OpenFile
 """A file's bytes, or a binary file or stream that holds them."""
 
-Source: TypeAlias = str | os.PathLike[str] | Content | NDArray[Any] | Image.Image
+
+class FoundFace:
+    """The base of `Face`, which stands for its photo and is not searched for again."""
+
+    path: str
+
+
+Source: TypeAlias = str | os.PathLike[str] | Content | NDArray[Any] | Image.Image | FoundFace
 """A path, a file's content, a Pillow image, or a grey or RGB array (uint8, uint16, or 0 to 1)."""
 
 _SIDEWAYS = {
@@ -50,7 +57,7 @@ def read_grey(source: Source) -> Grey:
 
 def is_source(source: object) -> bool:
     """Say whether something is one photo or path, though it may be iterable too."""
-    return isinstance(source, str | os.PathLike | Content | np.ndarray | Image.Image)
+    return isinstance(source, str | os.PathLike | Content | np.ndarray | Image.Image | FoundFace)
 
 
 def label_of(source: Source) -> str:
@@ -62,6 +69,8 @@ def label_of(source: Source) -> str:
         )
     if isinstance(source, str | os.PathLike):
         return os.fsdecode(source)
+    if isinstance(source, FoundFace):
+        return source.path
     if isinstance(source, OpenFile):
         # An upload's `filename` comes first, because its `name` may be the form's field.
         attributes = ["name"] if isinstance(source, IOBase) else ["filename", "name"]
@@ -113,6 +122,8 @@ class Photo:
     def __init__(self, source: Source, *, label: str | None = None) -> None:
         self.label = label or label_of(source)
         self._decoded: dict[int, Pixels] = {}  # by shrink
+        if isinstance(source, FoundFace):
+            raise PhotoError(f"{self.label}: this takes the whole photo, not a face found in it.")
         if isinstance(source, Content) and not isinstance(source, os.PathLike):
             source = read_content(source)
         with as_photo_error(self.label):
