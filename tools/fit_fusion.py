@@ -4,6 +4,7 @@
 
 It writes population.npz and fusion.json in polarface/fitted, and prints each term's worth. To refit
 on your own photos, give `Sets` a trial of them and name it in `fusion.sources`.
+Run tools/fit_vectors.py after it.
 """
 
 import json
@@ -11,23 +12,19 @@ import json
 import numpy as np
 from fusion import weights
 from fusion.population import fit_population
-from fusion.searches import Searches, searches_in
+from fusion.searches import unseen_pairs
 from fusion.sources import FOLDS, fitting_sets
 from harness import print_table
 from sets import Sets
 
+from polarface.calibrating.searches import searches_in
 from polarface.networks import FITTED
 
 
 def main() -> None:
     sets = fitting_sets(Sets())
     np.savez(FITTED / "population.npz", **vars(fit_population(sets)))
-    found: list[Searches] = []
-    for source in dict.fromkeys(each.source for each in sets if each.is_searched):
-        # Its people are new to the population, as users' people will be.
-        population = fit_population([each for each in sets if each.source != source])
-        own = (each for each in sets if each.source == source and each.is_searched)
-        found += [group for each in own for group in searches_in(each, sets, population)]
+    found = [each for trial in unseen_pairs(sets) for each in searches_in(*trial)]
     fitted = weights.fit(found)
     (FITTED / "fusion.json").write_text(json.dumps(fitted, indent=2) + "\n")
     missed = {

@@ -1,3 +1,5 @@
+from .calibrating.run import Calibrated as Calibrated
+from .calibrating.run import calibrate as calibrate
 from .detection.face import Face as Face
 from .drawing.annotated_video import AnnotatedVideo as AnnotatedVideo
 from .drawing.explanation import Explanation as Explanation
@@ -24,8 +26,13 @@ from .imaging.polar import to_polar as to_polar
 from .imaging.symmetry import compensate_symmetry as compensate_symmetry
 from .matching.local import local_correlation as local_correlation
 from .methods.matcher import Matcher as Matcher
+from .methods.own.files import load_method as load_method
 from .recognizer import Recognizer as Recognizer
 from .recognizer import detect as detect
+from .recognizer.vectors import compare as compare
+from .recognizer.vectors import embed as embed
+from .recognizer.vectors import embedding_version as embedding_version
+from .recognizer.vectors import threshold as threshold
 from .search.results import Candidate as Candidate
 from .search.results import Identification as Identification
 from .search.results import Verification as Verification

@@ -106,3 +106,17 @@ def unprivileged():
             os.seteuid(user)
 
     return block
+
+
+@pytest.fixture(scope="module")
+def dask_cluster():
+    """A real scheduler and two worker processes, on loopback."""
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+        n_workers=2,
+        threads_per_worker=1,
+    ) as running:
+        yield running

@@ -87,20 +87,6 @@ def test_any_other_address_is_refused(address):
         private_address(address)
 
 
-@pytest.fixture(scope="module")
-def dask_cluster():
-    """A real scheduler and two worker processes, on loopback."""
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        host="127.0.0.1",
-        scheduler_port=0,
-        dashboard_address=None,
-        n_workers=2,
-        threads_per_worker=1,
-    ) as running:
-        yield running
-
-
 def test_a_cluster_gives_what_this_machine_gives(
     command, dask_cluster, folder, tmp_path, monkeypatch
 ):

@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 
 from polarface.cli import (
     archive,
+    calibrate,
     demo,
     enroll,
     evaluate,
@@ -44,6 +45,7 @@ _GROUPS = (
     serve,
     explain,
     evaluate,
+    calibrate,
     models,
     reproduce,
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from polarface.cli import options
 from polarface.cli.output import Row, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
+from polarface.errors import UsageError
 
 if TYPE_CHECKING:
     from polarface.search.results import Identification
@@ -50,6 +51,9 @@ def register(commands: options.Commands) -> None:
     )
     options.add(parser, "--cropped")
     parser.add_argument(
+        "--embeddings", action="store_true", help="add each face's vector to JSON or CSV rows"
+    )
+    parser.add_argument(
         "--top",
         metavar="K",
         type=int,
@@ -71,6 +75,10 @@ def identify(arguments: argparse.Namespace) -> int:
     columns: tuple[str, ...] = _COLUMNS
     if arguments.format == "table":
         columns = (*_TABLE_COLUMNS, "candidates") if arguments.top else _TABLE_COLUMNS
+    if arguments.embeddings:
+        if arguments.format == "table":
+            raise UsageError("A table has no room for --embeddings. Add --format json.")
+        columns += "embedding", "embedding_version"
     unreadable = 0
 
     def rows(results: "Iterable[Identification]") -> Iterator[Row]:
@@ -83,7 +91,9 @@ def identify(arguments: argparse.Namespace) -> int:
             yield {**asdict(result), "candidates": candidates}
 
     with options.open_recognizer(arguments) as recognizer:
-        chosen = options.given(arguments, "cropped", "min_face", "top", "false_accept")
+        chosen = options.given(
+            arguments, "cropped", "min_face", "top", "false_accept", "embeddings"
+        )
         photos = with_stdin(arguments.paths)
 
         def run(sources: "Sources") -> "Iterator[Identification]":

@@ -35,8 +35,8 @@ _SHARED: dict[str, dict[str, Any]] = {
     },
     "--method": {
         "metavar": "M",
-        "help": "how to compare faces: fused (the default), elastic (needs no download), or one of "
-        "the papers' methods",
+        "help": "how to compare faces: fused (the default), elastic (needs no download), one of "
+        "the papers' methods, or a file that calibrate wrote",
     },
     "--workers": {"metavar": "N", "type": int, "help": "photos at once (default: one a core)"},
     "--scheduler": {
@@ -75,12 +75,16 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := vars(arguments).get(name)) is not None}
 
 
-@contextmanager
-def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
+def keep_libraries_to_one_thread() -> None:
+    """The photos share out the cores. A library's threads are slow to start, and then spin."""
     if "numpy" not in sys.modules:
-        # The photos share out the cores. A library's threads are slow to start, and then spin.
         for name in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
             os.environ.setdefault(name, "1")
+
+
+@contextmanager
+def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
+    keep_libraries_to_one_thread()
     from polarface.recognizer import Recognizer
 
     chosen = given(arguments, "gallery", "method", "workers", "scheduler")

@@ -30,7 +30,7 @@ def register(commands: options.Commands) -> None:
         action="store_true",
         help="also look for damage, misfiled photos and names that look like one person",
     )
-    options.add(parser, "--format")
+    options.add(parser, "--method", "--format")
     parser.set_defaults(run=list_people)
 
     parser = options.add_command(

@@ -9,6 +9,7 @@ import numpy as np
 
 from polarface.arrays import Floats, Numbers
 from polarface.methods.calibration import CERTAIN, DEFAULT_FALSE_ACCEPT
+from polarface.methods.matcher import StagedMatcher
 from polarface.search.pairs import Comparable
 
 _RATE, _CROWD = DEFAULT_FALSE_ACCEPT / 10, 2000
@@ -121,14 +122,16 @@ def _neighbours(faces: Sequence[Comparable]) -> Numbers:
     """
     if len(faces) <= _NEIGHBOURS:  # which spares importing faiss
         return np.tile(np.arange(len(faces)), (len(faces), 1))
+    if not isinstance(matcher := faces[0].matcher, StagedMatcher):
+        return _neighbours_by_score(faces)
     import faiss
 
-    size = len(_vector(faces[0]))
+    keys = np.stack([matcher.vector(face.description) for face in faces])
+    size = keys.shape[1]
     index: faiss.Index = faiss.IndexFlatIP(size)
     if len(faces) > _EXACT_UP_TO:
         index = faiss.IndexHNSWFlat(size, 16, faiss.METRIC_INNER_PRODUCT)
         index.hnsw.efSearch = 48
-    keys = np.stack([_vector(face) for face in faces])
     earlier = []
     with ExitStack() as restore:
         restore.callback(faiss.omp_set_num_threads, faiss.omp_get_max_threads())
@@ -139,5 +142,11 @@ def _neighbours(faces: Sequence[Comparable]) -> Numbers:
         return np.hstack([earlier, index.search(keys, _NEIGHBOURS + 1)[1]])
 
 
-def _vector(face: Comparable) -> Floats:
-    return face.matcher.vector(face.description)
+def _neighbours_by_score(faces: Sequence[Comparable]) -> Numbers:
+    """Return the same for a matcher without vectors, by comparing every pair."""
+    templates, rows = np.concatenate([face.template for face in faces]), []
+    for place, face in enumerate(faces):
+        order = np.argsort(-face.against(templates), kind="stable")
+        earlier = np.r_[order[order < place], [-1] * _NEIGHBOURS][: _NEIGHBOURS // 3]
+        rows.append(np.r_[earlier, order[: _NEIGHBOURS + 1]])
+    return np.array(rows)

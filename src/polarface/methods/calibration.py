@@ -1,6 +1,7 @@
 """From raw scores to ones that mean the same in any gallery, and the threshold for those."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from math import log10, sqrt
@@ -101,6 +102,37 @@ def search_rate(false_accept: float, people: int) -> float:
     with the crowd.
     """
     return false_accept * min(1, people / 10, sqrt(MEASURED_PEOPLE / people))
+
+
+def threshold_at(weights: Mapping[str, float], tenfolds: float) -> float:
+    """Return the fitted threshold, moved to a rate that is so many powers of ten lower."""
+    slope = weights["tenth of the rate" if tenfolds > 0 else "tenfold rate"]
+    return weights["threshold"] + slope * tenfolds
+
+
+@dataclass(frozen=True)
+class PairCalibration(Calibration):
+    """For a score of two faces alone. Each enrolled face is one more chance for a stranger."""
+
+    weights: Mapping[str, float]
+    """The ``threshold`` for one comparison at the default rate, its two slopes, and ``unlike``."""
+    offset: float = 0.0
+    scale: float = 1.0
+    """With `offset`, it takes raw scores to the scale of a cosine."""
+
+    def scores(self, evidence: Evidence) -> NDArray[Any]:
+        chances = self.weights["tenth of the rate"] * np.log10(evidence.photos)
+        return self.pair_scores(evidence.raw, evidence.cohort) - chances
+
+    def pair_scores(self, raw: NDArray[Any], cohort: NDArray[Any]) -> NDArray[Any]:
+        return (raw - self.offset) * self.scale
+
+    def threshold(self, false_accept: float, people: int) -> float:
+        crowd = max(people / 10, 1)  # no one person gets more than a tenth of the rate
+        return threshold_at(self.weights, log10(crowd * DEFAULT_FALSE_ACCEPT / false_accept))
+
+    def unlike_below(self) -> float:
+        return self.weights["unlike"]
 
 
 class ExponentialTail(Calibration):

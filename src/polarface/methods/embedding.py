@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from math import sqrt
 
 import numpy as np
@@ -42,7 +42,7 @@ class EmbeddingMatcher(VectorMatcher[Floats]):
     def codes(self, embeddings: Floats) -> NDArray[np.uint8]:
         """Return each embedding's side of random hyperplanes, and then itself as int8."""
         codes = np.zeros((len(embeddings), self.code_bytes), np.uint8)
-        codes[:, :PREFIX_BYTES] = np.packbits(embeddings @ self._hyperplanes > 0, axis=1)
+        codes[:, :PREFIX_BYTES] = np.packbits(embeddings @ _hyperplanes(self.size) > 0, axis=1)
         self._levels_in(codes)[:] = np.rint(embeddings * self._levels).clip(-127, 127)
         return codes
 
@@ -68,9 +68,10 @@ class EmbeddingMatcher(VectorMatcher[Floats]):
     def _levels_in(self, codes: NDArray[np.uint8]) -> NDArray[np.int8]:
         return codes[:, PREFIX_BYTES : PREFIX_BYTES + self.size].view(np.int8)
 
-    @cached_property
-    def _hyperplanes(self) -> Floats:
-        # RandomState, because its stream is the same in every version of NumPy.
-        bits = 8 * PREFIX_BYTES
-        normals = np.random.RandomState(0).standard_normal((max(bits, self.size), self.size))
-        return np.linalg.qr(normals).Q[:bits].T.astype(np.float32)
+
+@cache
+def _hyperplanes(size: int) -> Floats:
+    # RandomState, because its stream is the same in every version of NumPy.
+    bits = 8 * PREFIX_BYTES
+    normals = np.random.RandomState(0).standard_normal((max(bits, size), size))
+    return np.linalg.qr(normals).Q[:bits].T.astype(np.float32)

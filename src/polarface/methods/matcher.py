@@ -11,6 +11,7 @@ from polarface.arrays import Floats, Grey, Numbers
 from polarface.detection.face import Face
 from polarface.imaging.aligned import AlignedFace, Framing
 from polarface.methods.calibration import RIVALS, Calibration, ExponentialTail
+from polarface.methods.vectors import Vectors
 
 Description = TypeVar("Description")
 Templates: TypeAlias = NDArray[Any]
@@ -41,6 +42,8 @@ class Matcher(ABC, Generic[Description]):
     """Whether one person's photos from other days and cameras mostly match."""
     most_photos: int | None = None
     """The largest gallery that it takes."""
+    vectors: Vectors | None = None
+    """None unless it has vectors that can be compared alone."""
 
     @abstractmethod
     def describe(self, face: AlignedFace) -> Description:
@@ -63,6 +66,14 @@ class Matcher(ABC, Generic[Description]):
     def fit(self, templates: Templates, people: Numbers) -> "Matcher[Description]":
         """Return the matcher for this gallery. One that learns returns a fitted copy."""
         return self
+
+    def compact(self, description: Description) -> Description:
+        """Return as little of a description as `compare` needs, to hold many in memory."""
+        return description
+
+    def nearest_in_cohort(self, description: Description) -> NDArray[Any]:
+        """Return the evidence against the nearest made-up people, if the matcher has any."""
+        return np.zeros(0)
 
     def details(self, probe: Description, template: Templates) -> Details:
         return Details()
@@ -115,12 +126,7 @@ class StagedMatcher(Matcher[Description]):
         """Return whether two such faces that score as strangers do are sure to be two people."""
         return False
 
-    def compact(self, description: Description) -> Description:
-        """Return as little of a description as `compare` needs, to hold many in memory."""
-        return description
-
     def nearest_in_cohort(self, description: Description) -> NDArray[Any]:
-        """Return the evidence against the made-up people who screen best."""
         if not len(cohort := self.cohort()):
             return cohort
         nearest = np.argsort(-self.screen(description, cohort))[:RIVALS]

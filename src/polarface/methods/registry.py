@@ -1,5 +1,6 @@
 """The methods that can be asked for by name."""
 
+import os
 from typing import Any, TypeAlias
 
 from polarface import models
@@ -8,9 +9,10 @@ from polarface.methods import papers
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.fused import FusedMatcher
 from polarface.methods.matcher import Matcher
+from polarface.methods.own.files import method_in
 
-Method: TypeAlias = str | Matcher[Any] | None
-"""A method's name, a matcher of one's own, or None for the default."""
+Method: TypeAlias = str | os.PathLike[str] | Matcher[Any] | None
+"""A method's name, a file that `calibrate` wrote, a matcher, or None for the default."""
 
 METHODS: dict[str, Matcher[Any]] = {
     matcher.id: matcher
@@ -26,15 +28,25 @@ METHODS: dict[str, Matcher[Any]] = {
 }
 
 
-def get_matcher(method: Method = None) -> Matcher[Any]:
-    """Return a method's matcher. The default is `fused`, or `elastic` without the models."""
-    if method is None:
-        return METHODS["fused" if models.load() else "elastic"]
+def find_matcher(method: Method = None) -> Matcher[Any]:
+    """Return a method's matcher, whether or not it can run here. The default is `fused`."""
+    method = "fused" if method is None else method
     matcher = METHODS.get(method) if isinstance(method, str) else method
     if not isinstance(matcher, Matcher):
-        raise UsageError(f"There is no method {method!r}. Choose from: {', '.join(METHODS)}.")
+        if isinstance(method, str | os.PathLike) and os.path.isfile(method):  # noqa: PTH113
+            return method_in(method)
+        raise UsageError(
+            f"There is no method {method!r}. Choose from: {', '.join(METHODS)}, or a file that "
+            "`calibrate` wrote."
+        )
     if not isinstance(getattr(matcher, "id", None), str):
         raise UsageError(f"{type(matcher).__name__} has no `id`. Set it to the method's name.")
+    return matcher
+
+
+def get_matcher(method: Method = None) -> Matcher[Any]:
+    """Return a matcher that can run. The default is `fused`, or `elastic` without the models."""
+    matcher = find_matcher("elastic" if method is None and not models.load() else method)
     if matcher.needs_models and models.load() is None:
         raise ModelError(
             Message(

@@ -19,11 +19,16 @@ VIEW = Window(112, 112, 37, rise=0.475)
 """A twentieth closer than SFace's own, which tells people apart better, most of all in shadow."""
 
 
+class _SFaceMatcher(EmbeddingMatcher):
+    needs_models = True
+
+    def preload(self) -> None:
+        preload()
+
+
 def matcher() -> EmbeddingMatcher:
     hashes = "".join(digest[:8] for digest in models.SHA256.values())
-    sface = EmbeddingMatcher("sface", f"{hashes}-{fingerprint('whitening.npy')}", embed, 128)
-    sface.needs_models = True
-    return sface
+    return _SFaceMatcher("sface", f"{hashes}-{fingerprint('whitening.npy')}", embed, 128)
 
 
 def embed(face: AlignedFace) -> Floats:
@@ -33,9 +38,13 @@ def embed(face: AlignedFace) -> Floats:
 
 def run_network(face: AlignedFace) -> Floats:
     """Return SFace's own output, at length 1."""
-    picture = 255 * lift_face(face.sample_rgb(VIEW), face.grey)
-    (output,) = _network(_model()).run(picture.transpose(2, 0, 1))
+    (output,) = _network(_model()).run(lifted_view(face).transpose(2, 0, 1))
     return output / np.linalg.norm(output)
+
+
+def lifted_view(face: AlignedFace) -> Floats:
+    """Return the network's input, as RGB from 0 to 255. A dark face is made lighter."""
+    return 255 * lift_face(face.sample_rgb(VIEW), face.grey)
 
 
 @cache

@@ -34,6 +34,14 @@ def read_graph(model: bytes) -> Graph:
     return Graph([_node(_fields(node)) for node in graph[1]], constants)
 
 
+def input_name(model: bytes) -> str:
+    """Return the name of a trusted file's first input. Older files list their weights as inputs."""
+    graph = _fields(_fields(memoryview(model))[7][0])
+    constants = {_text(_fields(tensor)[8][0]) for tensor in graph[5]}
+    inputs = (_text(_fields(each)[1][0]) for each in graph[11])
+    return next((name for name in inputs if name not in constants), "")
+
+
 def _node(node: dict[int, list[Any]]) -> Node:
     attributes = {_text(each[1][0]): _attribute(each) for each in map(_fields, node[5])}
     if len(node[2]) != 1:

@@ -5,17 +5,18 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import chain
 from threading import Event
 
+from numpy.typing import ArrayLike
+
 from polarface.detection.face import Face
 from polarface.detection.photos import detect_photo as detect_photo
 from polarface.detection.photos import one_photo
-from polarface.errors import UsageError
 from polarface.grouping.groups import GroupedFace, Grouper, group_photos
 from polarface.grouping.groups import group_items as group_items
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method, get_matcher
 from polarface.recognizer.archive import Archive
 from polarface.search.describer import Describer
-from polarface.search.identification import Identifier, verify_photos
+from polarface.search.identification import Identifier, listed_faces, verify_photos
 from polarface.search.identification import check_options as check_options
 from polarface.search.identification import identification as identification
 from polarface.search.results import Identification, Verification
@@ -30,14 +31,22 @@ from polarface.workers.threads import thread_count
 
 
 def detect(
-    photo: Source, *, cropped: bool = False, min_face: float | None = None, method: Method = None
+    photo: Source,
+    *,
+    boxes: ArrayLike | None = None,
+    cropped: bool = False,
+    min_face: float | None = None,
+    method: Method = None,
 ) -> list[Face]:
     """Return the faces in one photo, as `identify` lists them. Raises PhotoError for a bad file.
 
     A photo without a sure face may give some that are not `Face.sure`. Those cannot be enrolled,
-    but a gallery may know them.
+    but a gallery may know them. With `boxes`, rows of (x, y, width, height), the photo is not
+    searched, and there is one face for each box.
     """
     describer = Describer.of(get_matcher(method), cropped, min_face)
+    if boxes is not None:
+        return describer.in_boxes(one_photo(photo), boxes)
     return describer.detect(one_photo(photo)).checked().faces
 
 
@@ -61,10 +70,16 @@ class Recognizer(Archive):
     """
 
     def detect(
-        self, photo: Source, *, cropped: bool = False, min_face: float | None = None
+        self,
+        photo: Source,
+        *,
+        boxes: ArrayLike | None = None,
+        cropped: bool = False,
+        min_face: float | None = None,
     ) -> list[Face]:
         """Return `polarface.detect` of one photo, by this Recognizer's method."""
-        return detect(photo, cropped=cropped, min_face=min_face, method=self.searcher().matcher)
+        matcher = self.searcher().matcher
+        return detect(photo, boxes=boxes, cropped=cropped, min_face=min_face, method=matcher)
 
     def identify(
         self,
@@ -75,6 +90,7 @@ class Recognizer(Archive):
         top: int = 3,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
         method: Method = None,
+        embeddings: bool = False,
     ) -> list[Identification]:
         """Return a result for each face, surest first, and one for each photo without any.
 
@@ -88,8 +104,10 @@ class Recognizer(Archive):
             How many candidates to list.
         false_accept : float
             The share of strangers' photos that may be given a name.
+        embeddings : bool
+            Give each result its face's vector, as `embed` does.
         """
-        identifier = Identifier(self.searcher(method), top, false_accept)
+        identifier = Identifier(self.searcher(method), top, false_accept, embeddings)
         return list(self._identify(photos, identifier, cropped, min_face, no_progress, live=False))
 
     def iter_identify(
@@ -101,10 +119,11 @@ class Recognizer(Archive):
         top: int = 3,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
         method: Method = None,
+        embeddings: bool = False,
         progress: Progress = no_progress,
     ) -> Iterator[Identification]:
         """Yield what `identify` returns, as each photo is done. A generator may be endless."""
-        identifier = Identifier(self.searcher(method), top, false_accept)
+        identifier = Identifier(self.searcher(method), top, false_accept, embeddings)
         return self._identify(photos, identifier, cropped, min_face, progress, live=True)
 
     def identify_faces(
@@ -116,7 +135,7 @@ class Recognizer(Archive):
         method: Method = None,
     ) -> list[Identification]:
         """Return a result for each face that `detect` found, in order."""
-        listed = _listed(faces, instead="identify")
+        listed = listed_faces(faces, instead="identify")
         return Identifier(self.searcher(method), top, false_accept).faces(listed)
 
     def watch(
@@ -187,7 +206,7 @@ class Recognizer(Archive):
 
         Faces with the same `path` count as one photo's.
         """
-        listed = _listed(faces, instead="group")
+        listed = listed_faces(faces, instead="group")
         with self._machines.threads(len(listed)) as threads:
             return Grouper(self.searcher(), false_accept).group_faces(listed, threads)
 
@@ -201,7 +220,7 @@ class Recognizer(Archive):
         false_accept: float = DEFAULT_FALSE_ACCEPT,
         method: Method = None,
     ) -> Verification:
-        """Say whether the largest face in each of two photos is one person. Needs no gallery."""
+        """Say whether the largest face in each of two photos, or a `Face`, is one person."""
         describer = Describer.of(get_matcher(method), cropped, min_face)
         return verify_photos(first, second, describer, false_accept)
 
@@ -219,10 +238,3 @@ class Recognizer(Archive):
         live = live and count is None
         rows = self._machines.map_described(identifier.photo, describer, photos, count, live)
         return chain.from_iterable(progress(rows, count))
-
-
-def _listed(faces: Face | Iterable[Face], instead: str) -> list[Face]:
-    listed = list(faces) if isinstance(faces, Iterable) else [faces]
-    if not all(isinstance(face, Face) for face in listed):
-        raise UsageError(f"`faces` takes what `detect` returns. For photos, call `{instead}`.")
-    return listed

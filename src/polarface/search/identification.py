@@ -1,6 +1,7 @@
 """Photos to names."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, cast
 
@@ -15,6 +16,7 @@ from polarface.search.index import open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.search.results import Identification, Verdict, Verification
 from polarface.search.searcher import Searcher
+from polarface.search.vectors import vector_of, vectors_of
 from polarface.sources.reading import Source
 from polarface.workers.threads import run_job
 
@@ -31,6 +33,13 @@ def check_options(false_accept: float, top: int = 1) -> None:
         raise UsageError(Message("{top} must be a whole number of at least 1, not {0!r}.", top))
 
 
+def listed_faces(faces: Face | Iterable[Face], instead: str) -> list[Face]:
+    listed = list(faces) if isinstance(faces, Iterable) else [faces]
+    if not all(isinstance(face, Face) for face in listed):
+        raise UsageError(f"`faces` takes what `detect` returns. For photos, call `{instead}`.")
+    return listed
+
+
 @dataclass(frozen=True)
 class Identifier:
     """Names faces by one gallery. It checks its options, and that the gallery can be read."""
@@ -38,9 +47,12 @@ class Identifier:
     searcher: Searcher
     top: int = 3
     false_accept: float = DEFAULT_FALSE_ACCEPT
+    embeddings: bool = False
 
     def __post_init__(self) -> None:
         check_options(self.false_accept, self.top)
+        if self.embeddings:
+            vectors_of(self.searcher.matcher)
         self.searcher.matcher.preload()
         self.searcher.index()
 
@@ -56,7 +68,21 @@ class Identifier:
     def photo(self, numbered: tuple[int, Described]) -> list[Identification]:
         photo, (detections, descriptions) = numbered
         verdicts = list(map(self.search, detections.faces, descriptions))
-        return rows_of(detections, verdicts, self.searcher.matcher.id, photo)
+        rows = rows_of(detections, verdicts, self.searcher.matcher.id, photo)
+        if not self.embeddings:
+            return rows
+        matcher = self.searcher.matcher
+        version = vectors_of(matcher).version
+        vectors = {
+            face.number: vector_of(matcher, face.aligned, description).tolist()
+            for face, description in zip(detections.faces, descriptions, strict=True)
+        }
+        return [
+            replace(row, embedding=vectors[row.face], embedding_version=version)
+            if row.face
+            else row
+            for row in rows
+        ]
 
 
 def rows_of(

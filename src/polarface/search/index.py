@@ -46,7 +46,8 @@ def check_size(matcher: Matcher[Any], people: int, photos: int) -> None:
     if 0 < people < (fewest := matcher.calibration.fewest_people):
         raise UsageError(
             f"{matcher.id} measures a face against its rivals, so it needs a gallery of at least "
-            f"{fewest} people, and this one has {people}. Enrol more, or use the default method."
+            f"{fewest} people, and this one has {people}. Enrol more, use the default method, or "
+            "calibrate a matcher of your own."
         )
 
 

@@ -11,21 +11,20 @@ from numpy.typing import NDArray
 from polarface.arrays import Floats, Numbers
 from polarface.errors import Message, UsageError
 from polarface.methods.calibration import Evidence
-from polarface.methods.matcher import Matcher, StagedMatcher, Templates
+from polarface.methods.matcher import Matcher, Templates
 
 
 @dataclass(frozen=True, eq=False)
 class Comparable:
     """A face that can be scored against others, and others against it."""
 
-    matcher: StagedMatcher[Any]
+    matcher: Matcher[Any]
     description: object
     template: Templates
 
     @classmethod
     def of(cls, matcher: Matcher[Any], description: object) -> Self:
-        staged = pairwise(matcher)
-        return cls(staged, staged.compact(description), staged.template(description))
+        return cls(matcher, matcher.compact(description), matcher.template(description))
 
     def scores(self, others: Sequence["Comparable"]) -> Floats:
         return self.against(np.concatenate([other.template for other in others]))
@@ -58,11 +57,10 @@ class Comparable:
         return self.matcher.nearest_in_cohort(self.description)
 
 
-def pairwise(matcher: Matcher[Any]) -> StagedMatcher[Any]:
-    """Return the matcher, or raise a UsageError if it cannot score two faces alone."""
-    if not isinstance(matcher, StagedMatcher) or matcher.calibration.fewest_people > 1:
-        advice = "Choose fused or elastic as {method}, or leave it out."
+def pairwise(matcher: Matcher[Any]) -> None:
+    """Raise a UsageError if the matcher cannot score two faces alone."""
+    if matcher.calibration.fewest_people > 1:
+        advice = "Choose fused or elastic as {method}, or calibrate a matcher of your own."
         raise UsageError(
             Message("The method {0} cannot tell unnamed faces apart. " + advice, matcher.id)
         )
-    return matcher

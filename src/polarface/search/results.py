@@ -80,6 +80,9 @@ class Identification:
     method: str | None = None
     threshold: float | None = None
     """What the score had to exceed."""
+    embedding: list[float] | None = field(default=None, repr=False)
+    """The face's vector, if that was asked for."""
+    embedding_version: str | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +22,9 @@ from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.elastic.features import Features
 from polarface.methods.elastic.templates import TEMPLATE as TEMPLATE
 from polarface.methods.embedding import EmbeddingMatcher
-from polarface.methods.fused.calibration import FusedCalibration, fitted_weights
+from polarface.methods.fused.calibration import STRANGERS, FusedCalibration, fitted_weights
 from polarface.methods.fused.population import Population, fitted_population
+from polarface.methods.fused.vectors import FusedVectors, fitted_vector_weights
 from polarface.methods.matcher import Details, Templates, VectorMatcher
 from polarface.networks import fingerprint as fingerprint
 
@@ -53,15 +55,21 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
     weights: dict[str, float] = field(default_factory=fitted_weights)
     shape_weight: float = 2.0
     """What the similarity in shape counts for in screening, beside the cosine."""
+    vector_weights: dict[str, float] = field(default_factory=fitted_vector_weights)
+    strangers: NormalDist = STRANGERS
+    id: str = "fused"
+    calibration: FusedCalibration = field(init=False)
+    vectors: FusedVectors = field(init=False)
 
-    id = "fused"
-    needs_models = suits_yunet = knows_other_days = True
+    suits_yunet = knows_other_days = True
     cohort_below = 0  # `FusedFeatures.chance` stands for the cohort
     leaders = 1
     chance_lead = 0.07
 
     def __post_init__(self) -> None:
-        self.calibration = FusedCalibration(self.weights)
+        self.calibration = FusedCalibration(self.weights, self.strangers)
+        self.vectors = FusedVectors(self.embedding, self.population, self.vector_weights)
+        self.needs_models = self.embedding.needs_models
         self.code_bytes = self.embedding.code_bytes + _SHAPE_BYTES
         qualities = [(name, "<f2") for name in ("crowding", "greyness")]
         elastic, embedding = self.elastic.template_type, self.embedding.template_type["embedding"]
@@ -72,7 +80,7 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         return f"7-{self.embedding.version}-{self.population.version}-{self.elastic.version}"
 
     def preload(self) -> None:
-        sface.preload()
+        self.embedding.preload()
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
         features = self.elastic.describe(face)

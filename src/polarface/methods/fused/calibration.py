@@ -16,25 +16,28 @@ from polarface.methods.calibration import (
     Calibration,
     Evidence,
     best_faces,
+    threshold_at,
 )
 from polarface.networks import FITTED
 
 FITTED_PEOPLE = 100
 """The largest gallery that the weights were fitted on."""
-_STRANGERS = NormalDist(0.07, 0.085)
+STRANGERS = NormalDist(0.07, 0.085)
 """The cosine of two strangers in everyday photos, where they are of one sex and origin."""
 _HIGHEST_CORRELATION, _HIGHEST_SHAPE = 0.4, 0.6
 _PRIOR_RIVALS = 3
 
 
-def terms(raw: NDArray[np.void], rivals: NDArray[np.void], people: int) -> dict[str, Floats]:
+def terms(
+    raw: NDArray[np.void], rivals: NDArray[np.void], people: int, strangers: NormalDist
+) -> dict[str, Floats]:
     """Return what is added to each face's cosine, before its weight. docs/method.md says why."""
 
     def among_rivals(kind: str) -> float:
         return float(rivals[kind].sum()) / (len(rivals) + _PRIOR_RIVALS)
 
     correlation = (raw["correlation"] - among_rivals("correlation")).clip(0, _HIGHEST_CORRELATION)
-    excess = among_rivals("cosine") - _usual_rivals(max(people, FITTED_PEOPLE))
+    excess = among_rivals("cosine") - _usual_rivals(max(people, FITTED_PEOPLE), strangers)
     return {
         "crowding": raw["crowding"],
         "correlation": raw["cosine"] * correlation,
@@ -51,10 +54,10 @@ def rivals_in(evidence: Evidence) -> NDArray[np.void]:
 
 
 @cache
-def _usual_rivals(people: int) -> float:
+def _usual_rivals(people: int, strangers: NormalDist) -> float:
     """Return the rivals' level among so many people in everyday photos."""
     shares = ((rank - 0.375) / (people + 0.25) for rank in range(2, RIVALS + 2))  # Blom's scores
-    return sum(_STRANGERS.inv_cdf(1 - share) for share in shares) / (RIVALS + _PRIOR_RIVALS)
+    return sum(strangers.inv_cdf(1 - share) for share in shares) / (RIVALS + _PRIOR_RIVALS)
 
 
 @cache
@@ -67,6 +70,7 @@ def fitted_weights() -> dict[str, float]:
 class FusedCalibration(Calibration):
     weights: dict[str, float] = field(default_factory=fitted_weights)
     """Those of `terms`, the ``threshold`` at the default rate, its two slopes, and ``unlike``."""
+    strangers: NormalDist = STRANGERS
     per_photo: float = 0.025
     """What a stranger's best score gains as a person's photos grow e-fold."""
     reranked: tuple[float, float] = -0.25, 0.1
@@ -80,18 +84,17 @@ class FusedCalibration(Calibration):
         return self._weighed(raw, raw[:0], 1)
 
     def _weighed(self, raw: NDArray[np.void], rivals: NDArray[np.void], people: int) -> Floats:
-        added = terms(raw, rivals, people)
+        added = terms(raw, rivals, people, self.strangers)
         return raw["cosine"] + sum(self.weights[name] * term for name, term in added.items())
 
     def threshold(self, false_accept: float, people: int) -> float:
         # Beyond the fitted size, it follows the cosine that the nearest of so many strangers has.
         fitted, larger = (
-            _STRANGERS.inv_cdf(1 - DEFAULT_FALSE_ACCEPT / count)
+            self.strangers.inv_cdf(1 - DEFAULT_FALSE_ACCEPT / count)
             for count in (FITTED_PEOPLE, max(people, FITTED_PEOPLE))
         )
         tenfolds = log10(DEFAULT_FALSE_ACCEPT / false_accept)
-        slope = self.weights["tenth of the rate" if tenfolds > 0 else "tenfold rate"]
-        return self.weights["threshold"] + slope * tenfolds + larger - fitted
+        return threshold_at(self.weights, tenfolds) + larger - fitted
 
     def unlike_below(self) -> float:
         return self.weights["unlike"]

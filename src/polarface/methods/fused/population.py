@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -19,13 +20,21 @@ class Population:
     ages: Floats
     """The direction from adults' mean whitened embedding to children's, and then an offset."""
 
+    @classmethod
+    def without_ages(cls, whitening: Floats, groups: Floats) -> Self:
+        """Return a population that takes anyone for a possible child."""
+        return cls(whitening, groups, np.append(np.zeros_like(whitening[0]), np.float32(1)))
+
     def whitened(self, embeddings: Floats) -> Floats:
         vectors = embeddings @ self.whitening
         return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
 
     def crowding(self, whitened: Floats) -> float:
         """Return a face's mean cosine with the group that is most like it."""
-        return float((self.groups @ whitened).max())
+        return float(self.crowdings(whitened))
+
+    def crowdings(self, whitened: Floats) -> Floats:
+        return (self.groups @ whitened.T).max(axis=0)
 
     def youth(self, whitened: Floats) -> float:
         """Return about 0 for an adult, and 1 or more for a child."""

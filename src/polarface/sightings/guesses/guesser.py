@@ -13,9 +13,9 @@ from polarface.arrays import Numbers
 from polarface.detection.face import Face
 from polarface.gallery.snapshot import Snapshot
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
+from polarface.methods.matcher import StagedMatcher
 from polarface.search.derivation import derivation_of
 from polarface.search.index import Index
-from polarface.search.pairs import pairwise
 from polarface.search.searcher import Searcher
 from polarface.sightings.guesses import presumption, staleness
 from polarface.sightings.names import key_of
@@ -46,7 +46,8 @@ class Guesser:
 
     def __init__(self, store: SightingStore, searcher: Searcher, workers: int | None) -> None:
         self.store, self.searcher, self.workers = store, searcher, workers
-        self.matcher = pairwise(searcher.matcher)
+        assert isinstance(searcher.matcher, StagedMatcher)
+        self.matcher = searcher.matcher
         calibration = self.matcher.calibration
         threshold = calibration.threshold(DEFAULT_FALSE_ACCEPT, 1)
         unlike = calibration.unlike_below()

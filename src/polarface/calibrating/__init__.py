@@ -1,0 +1,1 @@
+"""Fitting a method's statistics, weights and thresholds on labelled faces."""

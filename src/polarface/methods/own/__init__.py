@@ -1,0 +1,1 @@
+"""Users' own networks, and the files that hold their calibration."""
