@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse
 from fastapi.security import APIKeyHeader
 from starlette.types import ASGIApp
 
-from polarface.service.compreface import comparisons, examples, subjects
+from polarface.service.compreface import comparisons, embeddings, examples, subjects
 from polarface.service.compreface.slashes import PREFIX, TrailingSlashes
 from polarface.service.context import Keys, OpensArchive, Service, Shared
 from polarface.service.failures import Code, Failure, RequestError, report_failures
@@ -81,7 +81,7 @@ def create_app(
     )
     app.state.service, app.state.access = service, access
     key = [Security(APIKeyHeader(name=KEY_HEADER, auto_error=False))]  # the guard checks it
-    for module in comparisons, subjects, examples:
+    for module in comparisons, embeddings, subjects, examples:
         app.include_router(module.router, prefix=PREFIX, dependencies=key)
     for module in faces, people, edits:
         app.include_router(module.router, prefix="/api/page", dependencies=key, tags=["Page"])

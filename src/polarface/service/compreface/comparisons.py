@@ -10,11 +10,12 @@ from polarface.detection.face import SURE, Face
 from polarface.detection.photos import Refusal, main_face
 from polarface.search.identification import compare_faces, compare_with
 from polarface.search.results import Identification, Verdict
+from polarface.search.vectors import vector_of
 from polarface.service.compreface import schemas
 from polarface.service.compreface.boxes import padded_box
-from polarface.service.compreface.similarity import similarity
+from polarface.service.compreface.examples import example_to_verify
+from polarface.service.compreface.similarity import decision, prediction, similarity
 from polarface.service.context import PhotoToRecognize, Service, Shared, refusal, turn
-from polarface.service.failures import Code, RequestError
 from polarface.service.uploads import Form, Upload, describe_body
 
 Item = TypeVar("Item")
@@ -34,6 +35,7 @@ class _Found:
     def __init__(
         self, service: Service, photo: Upload, options: schemas.DetectionParameters
     ) -> None:
+        self._plugins, self._matcher = options.plugins, service.matcher
         self._status, started = options.status, time.perf_counter()
         self.detections = service.detect(photo)
         self._detected = time.perf_counter()
@@ -58,11 +60,21 @@ class _Found:
         box = schemas.Box(
             probability=_probability(face), x_min=left, y_min=top, x_max=right, y_max=bottom
         )
+        plugins = {}
+        if "landmarks" in self._plugins:
+            plugins["landmarks"] = face.landmarks.round().astype(int).tolist()
+        if "calculator" in self._plugins and self._matcher.vectors:
+            plugins["embedding"] = vector_of(self._matcher, face.aligned).tolist()
         times = {
             "detector": round(1000 * self._detection_seconds, 1),
             "calculator": round(1000 * (time.perf_counter() - self._detected), 1),
         }
-        return {"box": box, "face": face.number, "execution_time": times if self._status else None}
+        return {
+            "box": box,
+            "face": face.number,
+            "execution_time": times if self._status else None,
+            **plugins,
+        }
 
 
 @router.post("/detection/detect", **_ONE_PHOTO)
@@ -79,18 +91,16 @@ def recognize(
     query: Annotated[schemas.RecognitionParameters, Query()],
 ) -> schemas.Recognition:
     options = form.options(query)
-    count = schemas.MOST_PREDICTIONS if options.prediction_count == -1 else options.prediction_count
-    if count < 1:
-        raise RequestError(Code.BAD_PREDICTION_COUNT, "prediction_count must be -1, or 1 or more.")
+    top = options.top
     found = _Found(service, form.photos[0], options)
     faces = [
         schemas.RecognizedFace(
             subjects=_predictions(row),
-            status=_decision(row.status == "match"),
+            status=decision(row.status == "match"),
             score=row.score,
             **found.fields(face),
         )
-        for face, row in service.identify(found.faces, min(count, schemas.MOST_PREDICTIONS))
+        for face, row in service.identify(found.faces, top)
     ]
     return schemas.Recognition(result=found.at_least_one(faces), plugins_versions=found.versions)
 
@@ -99,9 +109,7 @@ def recognize(
 def verify_against_example(
     service: Shared, image_id: str, form: PhotoToRecognize, query: Options
 ) -> schemas.ExampleVerification:
-    example = service.recognizer.photo(image_id)
-    if example is None:
-        raise RequestError(Code.IMAGE_NOT_FOUND, f"No example has the id {image_id}.")
+    example = example_to_verify(service, image_id)
     picture = service.recognizer.picture(example.id)
     found = _Found(service, form.photos[0], form.options(query))
     verdicts = [
@@ -154,19 +162,7 @@ def _verified(
 
 
 def _predictions(row: Identification) -> list[schemas.Prediction]:
-    return [
-        schemas.Prediction(
-            subject=name,
-            similarity=similarity(name == row.name, score, row.threshold or 0),
-            status=_decision(name == row.name),
-            score=score,
-        )
-        for name, score in row.candidates
-    ]
-
-
-def _decision(is_match: bool) -> schemas.Decision:
-    return "match" if is_match else "unknown"
+    return [prediction(each, each.name == row.name, row.threshold or 0) for each in row.candidates]
 
 
 def _probability(face: Face) -> float:

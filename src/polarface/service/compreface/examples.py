@@ -9,7 +9,15 @@ from polarface.enrolment.names import canonical
 from polarface.enrolment.results import EnrolledPhoto
 from polarface.service.compreface import schemas
 from polarface.service.compreface.subjects import find_subject, remove_in_steps
-from polarface.service.context import EDIT, LISTING, PhotoToEnroll, Shared, doubt_message, turn
+from polarface.service.context import (
+    EDIT,
+    LISTING,
+    PhotoToEnroll,
+    Service,
+    Shared,
+    doubt_message,
+    turn,
+)
 from polarface.service.failures import Code, RequestError
 from polarface.service.pictures import stored_picture
 from polarface.service.uploads import Form, describe_body
@@ -93,6 +101,12 @@ def download_example(service: Shared, image_id: str) -> Response:
 def download_example_with_key(service: Shared, api_key: str, image_id: str) -> Response:
     """The same for an <img> tag, with the key in the path."""
     return download_example(service, image_id)
+
+
+def example_to_verify(service: Service, image_id: str) -> EnrolledPhoto:
+    if (example := service.recognizer.photo(image_id)) is None:
+        raise RequestError(Code.IMAGE_NOT_FOUND, f"No example has the id {image_id}.")
+    return example
 
 
 def _example(photo: EnrolledPhoto) -> schemas.Example:

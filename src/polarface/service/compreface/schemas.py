@@ -4,7 +4,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, Field, model_validator
 
+from polarface.service.failures import Code, RequestError
+
 MOST_PREDICTIONS = 100
+MOST_EMBEDDINGS = 10_000
 Decision: TypeAlias = Literal["match", "unknown"]
 
 
@@ -19,15 +22,32 @@ class Parameters(BaseModel):
 class DetectionParameters(Parameters):
     limit: Annotated[int, Field(ge=0, description="The most faces, largest first; 0 for all.")] = 0
     det_prob_threshold: Annotated[float, Field(ge=0, le=1)] = 0
-    face_plugins: Annotated[str, Field(description="Ignored.")] = ""
+    face_plugins: Annotated[str, Field(description="calculator, landmarks, or both.")] = ""
     status: Annotated[bool, Field(description="Whether to report times and versions.")] = False
 
+    @property
+    def plugins(self) -> set[str]:
+        return {name.strip().lower() for name in self.face_plugins.split(",")}
 
-class RecognitionParameters(DetectionParameters):
+
+class PredictionParameters(Parameters):
     prediction_count: Annotated[
         int,
         Field(description=f"Subjects for each face, up to {MOST_PREDICTIONS}; -1 for that many."),
     ] = 1
+
+    @property
+    def top(self) -> int:
+        if self.prediction_count == -1:
+            return MOST_PREDICTIONS
+        if self.prediction_count < 1:
+            message = "prediction_count must be -1, or 1 or more."
+            raise RequestError(Code.BAD_PREDICTION_COUNT, message)
+        return min(self.prediction_count, MOST_PREDICTIONS)
+
+
+class RecognitionParameters(DetectionParameters, PredictionParameters):
+    pass
 
 
 class EnrolmentParameters(Parameters):
@@ -82,6 +102,8 @@ class Box(BaseModel):
 class DetectedFace(BaseModel):
     box: Box
     face: Annotated[int, Field(description="Its number, by which it can be added as an example.")]
+    landmarks: list[list[int]] | None = None
+    embedding: list[float] | None = None
     execution_time: dict[str, float] | None = None
 
 
@@ -128,3 +150,37 @@ class PairVerification(Versioned):
 
 class Verification(BaseModel):
     result: list[PairVerification]
+
+
+Embeddings: TypeAlias = Annotated[
+    list[list[float]], Field(min_length=1, max_length=MOST_EMBEDDINGS)
+]
+
+
+class EmbeddingsBody(BaseModel):
+    embeddings: Embeddings
+
+
+class EmbeddingPairBody(BaseModel):
+    source: list[float]
+    targets: Embeddings
+
+
+class RecognizedEmbedding(BaseModel):
+    embedding: list[float]
+    similarities: list[Prediction]
+
+
+class VerifiedEmbedding(BaseModel):
+    embedding: list[float]
+    similarity: float
+    status: Decision
+    score: float
+
+
+class EmbeddingRecognition(BaseModel):
+    result: list[RecognizedEmbedding]
+
+
+class EmbeddingVerification(BaseModel):
+    result: list[VerifiedEmbedding]
