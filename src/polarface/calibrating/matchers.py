@@ -34,7 +34,9 @@ def calibrate_matcher(
         raise UsageError(f"{matcher.id}: its scores are all equal, or not finite. Check `compare`.")
     offset, scale = float(strangers.mean()), _COSINE_SPREAD / float(strangers.std())
     found = [each for fold, scores in raw for each in fold.alone((scores - offset) * scale, {})]
-    return MatcherRecipe(weights.fit(found), offset, scale, signature_of(matcher)), found
+    return MatcherRecipe(
+        weights.fit_with_reserve(found), offset, scale, signature_of(matcher)
+    ), found
 
 
 def _raw_scores(matcher: Matcher[Any], pairs: Pairs, workers: int | None) -> Floats:

@@ -76,7 +76,7 @@ def calibrate_network(
 
 def _refitted(default: dict[str, float], found: list[Searches]) -> dict[str, float]:
     held = {term: default[term] for term in found[0].terms if term != _REFITTED}
-    return held | weights.fit([weights.holding(each, held) for each in found])
+    return held | weights.fit_with_reserve([weights.holding(each, held) for each in found])
 
 
 def best_scaling(file: OnnxFile, pairs: Sequence[tuple[LabelledFace, LabelledFace]]) -> OnnxFile:

@@ -1,6 +1,6 @@
 """The weights that name most probes while strangers stay below the promised rate in every set."""
 
-from math import log
+from math import log, log10
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from polarface.arrays import Floats
 from polarface.calibrating.trials import Searches
+from polarface.methods.calibration import threshold_at
 
 SAFETY = 0.8
 """A trial may name this share of the strangers that the promise allows."""
@@ -17,6 +18,8 @@ STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.01, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
 DECAY = 0.02
 UNLIKE = 0.01
+RESERVE = 4
+"""A user's own photos are held to a rate that is this many times lower."""
 
 
 def fit(found: list[Searches], by_chance: int = 0, unlike_in: str = "") -> dict[str, float]:
@@ -29,6 +32,12 @@ def fit(found: list[Searches], by_chance: int = 0, unlike_in: str = "") -> dict[
     fitted = weights | _slopes([margins(each, weights) for each in found if each.allowed])
     fitted["unlike"] = _unlike([x for x in found if x.kind == (unlike_in, "one")], weights)
     return {name: round(float(value), 3) for name, value in fitted.items()}
+
+
+def fit_with_reserve(found: list[Searches]) -> dict[str, float]:
+    """Return `fit` for one set of photos, which is seldom as hard as what is met later."""
+    fitted = fit(found)
+    return fitted | {"threshold": round(threshold_at(fitted, log10(RESERVE)), 3)}
 
 
 def holding(searches: Searches, weights: dict[str, float]) -> Searches:
