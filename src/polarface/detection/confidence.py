@@ -16,7 +16,7 @@ DOUBTFUL = -2.0
 """Below this confidence a detection is dropped."""
 
 _ALIGNED_ODDS = 2.0
-"""From these odds the aligner's pose is better than that of YuNet's landmarks."""
+"""From these odds the aligner sees a face. Its pose beats good landmarks only once it is sure."""
 _YUNET_SURE, _YUNET_SLOPE = 0.89, 25.0
 """The score at which YuNet alone makes a face sure, and the confidence that a unit of it adds."""
 _REPEATED_SCORE, _REPEATED_SLOPE = 0.75, 5.0
@@ -33,6 +33,8 @@ class Detection(NamedTuple):
     """Whether the aligner agrees. YuNet alone also fires on a face that lies on its side."""
     confirmed: bool = False
     """Whether YuNet agrees."""
+    by_landmarks: bool = False
+    """Whether YuNet's landmarks give the pose."""
 
     @property
     def sure(self) -> bool:
@@ -56,7 +58,9 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
     picture = pyramid.grey(shrink)
     local, odds = align(picture, rough.resized(1 / shrink))
     aligned = odds >= _ALIGNED_ODDS
-    pose = local.resized(shrink) if aligned or detector_odds is not None else rough
+    by_landmarks = odds < SURE and first_score >= _REPEATED_SCORE
+    by_aligner = (aligned or detector_odds is not None) and not by_landmarks
+    pose = local.resized(shrink) if by_aligner else rough
     if odds >= SURE and first_score >= _YUNET_SURE:  # each is sure alone: no second look
         return Detection(pose, _confidence(first_score, odds), confirmed=True)
 
@@ -73,11 +77,12 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
         if repeated >= _REPEATED_SCORE:
             by_both = max(by_both, SURE + _REPEATED_SLOPE * (repeated - _REPEATED_SCORE))
         if by_both >= SURE:
-            return Detection(pose if aligned else pose.then(step), by_both, aligned, True)
+            pose = pose if aligned or by_landmarks else pose.then(step)
+            return Detection(pose, by_both, aligned, True, by_landmarks)
     built_in = odds if detector_odds is None else min(odds, (odds + detector_odds) / 2)
     if built_in >= SURE:
         built_in = min(built_in, max(robust_odds(picture, local), DOUBTFUL))
-    return Detection(pose, max(built_in, by_both), aligned)
+    return Detection(pose, max(built_in, by_both), aligned, False, by_landmarks)
 
 
 def _confidence(yunet_score: float, aligner_odds: float) -> float:

@@ -81,7 +81,7 @@ def face_at(found: Detection, pyramid: Pyramid) -> Face:
     """Return a detection's face, with all the detail that is compared."""
     pose = found.pose
     shrink = pyramid.shrink_for(pose, FULL_DETAIL)
-    if found.aligned:  # one more step
+    if found.aligned and not found.by_landmarks:  # one more step
         pose = align(pyramid.grey(shrink), pose.resized(1 / shrink), steps=1)[0].resized(shrink)
     pose = replace(pose, rotation=(pose.rotation + 180) % 360 - 180)
     return Face(pyramid.aligned(pose), pose, found.confidence, pyramid.photo.size)

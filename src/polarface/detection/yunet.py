@@ -64,10 +64,15 @@ def confirm(model: bytes, face: AlignedFace) -> tuple[Pose, float]:
 
 
 def _fit_poses(points: np.ndarray) -> list[Pose]:
-    """Return the similarity that takes `_LANDMARKS` nearest to each row of points, and the yaw."""
-    centred = _LANDMARKS - _LANDMARKS.mean()
-    factors = np.vecdot(centred, points) / np.vdot(centred, centred)
-    poles = points.mean(axis=1) - factors * _LANDMARKS.mean()
+    """Return the pose through which each row of points lies nearest to `_LANDMARKS`, and the yaw.
+
+    The error is measured in the face frame, as for SFace's training faces. Measured in the picture,
+    it would make a profile, whose landmarks fit badly, up to a third too large.
+    """
+    middles = points.mean(axis=1)
+    offsets = points - middles[:, None]
+    factors = np.vecdot(offsets, offsets) / (np.vecdot(offsets, _LANDMARKS) + 1e-6)
+    poles = middles - factors * _LANDMARKS.mean()
     noses = (points[:, 2] - points[:, [0, 1, 3, 4]].mean(axis=1)) / np.where(factors, factors, 1)
     rotations, yaws = np.degrees([-np.angle(factors), np.arctan(noses.real / _NOSE_DEPTH)])
     rows = np.column_stack([poles.real, poles.imag, np.abs(factors), rotations, yaws])
