@@ -12,6 +12,7 @@ from typing import TypeVar
 
 import ncnn
 import numpy as np
+from numpy._core._multiarray_umath import __cpu_features__
 
 from polarface.arrays import Floats
 from polarface.networks.layers import INPUT, Layer, read_layers, serialise, with_int8_dense
@@ -21,6 +22,7 @@ Loaded = TypeVar("Loaded")
 
 FITTED = Path(__file__).parents[1] / "fitted"
 
+_HAS_BFLOAT16 = __cpu_features__.get("AVX512BF16", False)  # where it is emulated, it is slower
 _MOST_PIXELS_KEPT = 2_000_000
 _idle_pools: list[tuple[ncnn.UnlockedPoolAllocator, int]] = []  # with the most pixels each has run
 
@@ -33,7 +35,8 @@ if sys.platform == "darwin":
 class Network:
     """A network that any number of threads may run, each on its own core.
 
-    If `rounded`, it keeps two or three digits: bfloat16 between layers, and int8 in dense ones.
+    If `rounded`, it keeps two or three digits: int8 in dense layers, and bfloat16 between layers
+    where the processor has that.
     """
 
     def __init__(
@@ -45,7 +48,7 @@ class Network:
         options.num_threads = 1
         # ncnn would use float16 on some processors only, and their scores would differ.
         options.use_fp16_packed = options.use_fp16_storage = options.use_fp16_arithmetic = False
-        options.use_bf16_storage = rounded
+        options.use_bf16_storage = rounded and _HAS_BFLOAT16
         structure, weights = serialise(with_int8_dense(layers) if rounded else layers)
         self._net.load_param_mem(structure)
         self._net.load_model_mem(weights)
