@@ -41,6 +41,8 @@ class DetectionSettings:
     """Use YuNet too, if the models can be had."""
     any_way_up: bool = True
     """Where no upright face is found, try the photo on its side and upside down."""
+    whole_side: int | None = None
+    """The longest side of the picture that the photo was cut from, for the default `min_face`."""
 
     @property
     def model(self) -> bytes | None:
@@ -106,7 +108,8 @@ class _Search:
 
     def __init__(self, photo: Photo, settings: DetectionSettings, model: bytes | None) -> None:
         self._settings, self._model = settings, model
-        longest, least = max(photo.size), np.sqrt(np.prod(photo.size) / _LARGEST_SEARCH)
+        longest = settings.whole_side or max(photo.size)
+        least = np.sqrt(np.prod(photo.size) / _LARGEST_SEARCH)
         if settings.min_face is None:
             built_in = max(1, min(longest / 320, 3), longest / (1500 if model else 2000))
             by_yunet = max(1, min(longest / 320, 15 / yunet.SMALLEST_UNIT), longest / 1210)
