@@ -21,7 +21,6 @@ from peers import SFace
 from sets import DATA, WORK, Sets
 
 from polarface import Recognizer, detect
-from polarface.detection.finder import DetectionSettings
 from polarface.methods.registry import get_matcher
 from polarface.search.identification import Identifier
 from polarface.search.index import open_index
@@ -79,7 +78,7 @@ def cuts_joined(people: dict[str, list[Observation]]) -> tuple[int, int]:
     pairs, joined = random.Random(0).sample(pairs, min(len(pairs), CUTS)), 0
     nobody = Identifier(Recognizer().searcher(pairs[0][0][0].matcher))
     for before, after in pairs:
-        tracker, shown = Tracker(nobody, DetectionSettings()), []
+        tracker, shown = Tracker(nobody), []
         for number, each in enumerate(before[:5] + after[:5]):
             moved = Observation(
                 replace(each.face, pose=before[0].face.pose), each.matcher, each.description

@@ -41,4 +41,4 @@ from .sightings.archive.scanning import Scan as Scan
 from .sightings.finding import Sighting as Sighting
 from .sources.frames import VideoError as VideoError
 from .sources.reading import read_grey as read_grey
-from .video.watching import Visit as Visit
+from .video.visits import Visit as Visit

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from polarface import Candidate, Recognizer, UsageError
 from polarface.search.pooling import Vote, pool
-from polarface.video import watching
+from polarface.video import scenes
 
 ANN, BOB, STRANGER = 1, 2, 7
 
@@ -143,8 +143,8 @@ def test_a_gif_gives_as_many_visits_as_people(shared, gif, people):
 def test_a_still_scene_is_seldom_searched_but_a_dark_face_is_noticed_at_once(
     door, scene, monkeypatch
 ):
-    searched, find = [], watching.find_faces
-    monkeypatch.setattr(watching, "find_faces", lambda *a: searched.append(1) or find(*a))
+    searched, find = [], scenes.find_faces
+    monkeypatch.setattr(scenes, "find_faces", lambda *a: searched.append(1) or find(*a))
     frames = [frame // 12 for frame in [scene()] * 22 + [scene((ANN, 0))] * 3]
     assert summary(door.watch(frames, fps=5)) == [("ann", 4.4, 4.8)]
     assert len(searched) <= 7

@@ -17,7 +17,7 @@ from polarface.cli.output import Row, printable, progress, say, write_rows
 from polarface.errors import UsageError
 
 if TYPE_CHECKING:
-    from polarface.video.watching import Visit
+    from polarface.video.visits import Visit
 
 _COLUMNS = (
     *("status", "name", "score", "start", "end"),

@@ -1,7 +1,7 @@
 """The public object: a photo's whole way, put together once."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import chain
 from threading import Event
 
@@ -23,8 +23,10 @@ from polarface.search.results import Identification, Verification
 from polarface.sources.folders import Sources, photos_and_count
 from polarface.sources.reading import Source
 from polarface.sources.video import VideoSource, open_video
+from polarface.video.regions import checked_area
+from polarface.video.visits import Announcer, Visit, calling
 from polarface.video.watching import INTERVAL as INTERVAL
-from polarface.video.watching import FrameHandler, Visit, Watcher
+from polarface.video.watching import FrameHandler, Watcher
 from polarface.workers.base import Progress, no_progress
 from polarface.workers.threads import Threads as Threads
 from polarface.workers.threads import thread_count
@@ -144,9 +146,12 @@ class Recognizer(Archive):
         *,
         fps: float | None = None,
         certificate: str | os.PathLike[str] | None = None,
+        camera: str | None = None,
+        area: Sequence[float] | None = None,
         min_face: float | None = None,
         false_accept: float = DEFAULT_FALSE_ACCEPT,
         on_arrival: Callable[[Visit], object] | None = None,
+        on_stranger: Callable[[Visit], object] | None = None,
         on_frame: FrameHandler | None = None,
         stop: Event | None = None,
         progress: Progress = no_progress,
@@ -161,10 +166,16 @@ class Recognizer(Archive):
             The rate of frames in an iterable. Without it each is searched, and counts 1/30 s.
         certificate : path, optional
             A PEM file with the one certificate to trust for an rtsps:// or https:// source.
+        camera : str, optional
+            A name for the source, in each visit and in messages.
+        area : (x, y, width, height), optional
+            The part of the picture to watch, as shares of it.
         false_accept : float
             The share of strangers' visits that may be given a name, however long they last.
         on_arrival : callable, optional
             Is given the visit so far, as soon as it has a name.
+        on_stranger : callable, optional
+            Is given the visit so far, once enough frames agree that it has none.
         on_frame : callable, optional
             Is given each frame's time, its picture, and a (box, name) for each face.
         stop : threading.Event, optional
@@ -172,10 +183,10 @@ class Recognizer(Archive):
         """
         identifier = Identifier(self.searcher(), false_accept=false_accept)
         settings = Describer.of(identifier.searcher.matcher, min_face=min_face).settings
-        watcher = Watcher(identifier, settings, on_arrival, on_frame, stop)
-        return watcher.visits(
-            open_video(source, fps, certificate), thread_count(self._machines.workers), progress
-        )
+        announcer = Announcer(camera, calling(on_arrival, on_stranger))
+        watcher = Watcher(identifier, settings, announcer, checked_area(area), on_frame, stop)
+        video = open_video(source, fps, certificate, camera)
+        return watcher.visits(video, thread_count(self._machines.workers), progress)
 
     def group(
         self,

@@ -37,9 +37,11 @@ def label_of_address(address: str) -> str:
     return parts.expand(r"\1://\3\4") if parts else "the address"
 
 
-def connect(address: str, certificate: bytes | None) -> tuple[InputContainer, ExitStack]:
+def connect(
+    address: str, certificate: bytes | None, label: str
+) -> tuple[InputContainer, ExitStack]:
     """Return the open video, and what closes it. With a certificate, no other is trusted."""
-    label, scheme = label_of_address(address), address.partition("://")[0]
+    scheme = address.partition("://")[0]
     if scheme not in _PORTS:
         raise VideoError(f"{label}: start the address with rtsp://, rtsps://, http:// or https://.")
     options, tunnel = dict(_OPTIONS), None

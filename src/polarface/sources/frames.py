@@ -1,14 +1,16 @@
 """What every kind of video provides."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from polarface.arrays import Grey
 from polarface.errors import PolarfaceError
-from polarface.sources.pixels import Pixels
+from polarface.sources.pixels import Pixels, to_grey
+from polarface.sources.reading import Photo
 
 if TYPE_CHECKING:
     import av
@@ -21,15 +23,27 @@ class VideoError(PolarfaceError):
     """A video cannot be opened, or not read to its end."""
 
 
+class Picture(Protocol):
+    """A frame's picture, converted on demand. Most frames never are."""
+
+    def __call__(self) -> Pixels:
+        """Return it as a player shows it."""
+
+    def thumbnail(self, side: int) -> Grey:
+        """Return its brightness, at least `side` pixels long if it is, and under twice that."""
+
+
 class Frame(NamedTuple):
     """One moment of a video."""
 
     time: float
     """Seconds into the source."""
-    pixels: Callable[[], Pixels] | None
-    """Converts the frame to an upright picture. None while a live source is silent."""
+    pixels: Picture | None
+    """None while a live source is silent."""
     clock: datetime | None = None
     """The time of day, for a live source."""
+    failure: str | None = None
+    """Why a live source is silent, once that is known."""
 
 
 @dataclass(frozen=True)
@@ -46,37 +60,60 @@ class Video:
     """False if the frames' times are only a guess."""
 
 
-def converter(frame: "av.VideoFrame", stream: "av.VideoStream", label: str) -> Callable[[], Pixels]:
-    """Return a function for the frame as a player shows it. Most frames are never converted."""
-    stretched = round(frame.width * (stream.sample_aspect_ratio or 1))  # as in CCTV
-    width = int(np.clip(stretched, frame.width / 3, frame.width * 3)) or 1
-    return lambda: np.ascontiguousarray(_upright(_rgb(frame, width, label), frame))
+class PhotoPicture(NamedTuple):
+    photo: Photo
+
+    def __call__(self) -> Pixels:
+        return self.photo.pixels()
+
+    def thumbnail(self, side: int) -> Grey:
+        return self.photo.grey(_shrink(self.photo.size, side))
 
 
-def _rgb(frame: "av.VideoFrame", width: int, label: str) -> Pixels:
-    from av import FFmpegError
-    from av.video.reformatter import VideoReformatter
+class DecodedPicture:
+    def __init__(self, frame: "av.VideoFrame", stream: "av.VideoStream", label: str) -> None:
+        self._frame, self._label = frame, label
+        stretched = round(frame.width * (stream.sample_aspect_ratio or 1))  # as in CCTV
+        self._size = min(max(stretched, frame.width // 3, 1), frame.width * 3), frame.height
 
-    try:
-        # A frame's own reformatter is not safe in two threads.
-        return VideoReformatter().reformat(frame, width=width, format="rgb24").to_ndarray()
-    except FFmpegError as error:
-        space = _COLOUR_SPACES.get(frame.colorspace, f"number {frame.colorspace}")
-        raise VideoError(
-            f"{label}: its colour space, {space}, cannot be converted to RGB. "
-            "Record or export the video in BT.709."
-        ) from error
+    def __call__(self) -> Pixels:
+        return self._converted(1, "rgb24", "BILINEAR")
+
+    def thumbnail(self, side: int) -> Grey:
+        return to_grey(self._converted(_shrink(self._size, side), "gray", "AREA"))
+
+    def _converted(self, shrink: int, format: str, interpolation: str) -> Pixels:
+        from av import FFmpegError
+        from av.video.reformatter import VideoReformatter
+
+        frame, (width, height) = self._frame, (-(-side // shrink) for side in self._size)
+        try:
+            # A frame's own reformatter is not safe in two threads.
+            converted = VideoReformatter().reformat(
+                frame, width, height, format, interpolation=interpolation, threads=1
+            )
+        except FFmpegError as error:
+            space = _COLOUR_SPACES.get(frame.colorspace, f"number {frame.colorspace}")
+            raise VideoError(
+                f"{self._label}: its colour space, {space}, cannot be converted to RGB. "
+                "Record or export the video in BT.709."
+            ) from error
+        return np.ascontiguousarray(_upright(converted.to_ndarray(), frame))
 
 
-def _upright(rgb: Pixels, frame: "av.VideoFrame") -> Pixels:
+def _shrink(size: tuple[int, int], side: int) -> int:
+    return 1 << max((max(size) // side).bit_length() - 1, 0)
+
+
+def _upright(pixels: Pixels, frame: "av.VideoFrame") -> Pixels:
     """Apply the display matrix, which shows the pixel (x, y) at (ax + cy, bx + dy)."""
     from av.sidedata.sidedata import SideDataContainer
 
     # `frame.side_data` makes a reference cycle, so frames would pile up between collections.
     matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:
-        return rgb
+        return pixels
     a, b, _, c, d, *_ = memoryview(matrix).cast("i")
     if abs(b) > abs(a):
-        rgb, a, d = rgb.swapaxes(0, 1), c, b
-    return rgb[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]
+        pixels, a, d = pixels.swapaxes(0, 1), c, b
+    return pixels[:: -1 if d < 0 else 1, :: -1 if a < 0 else 1]

@@ -5,17 +5,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
-from functools import partial
 from typing import TypeAlias
 
 import cv2
 
-from polarface.sources.frames import Frame, Video, VideoError
-from polarface.sources.pixels import Pixels
+from polarface.sources.frames import Frame, PhotoPicture, Picture, Video, VideoError
+from polarface.sources.reading import Photo
 
-Pictures: TypeAlias = Generator[Callable[[], Pixels], None, None]
+Pictures: TypeAlias = Generator[Picture, None, None]
 """One connection's frames. It ends when the connection breaks."""
 
 _RETRY_EVERY = 1.0
@@ -23,49 +22,46 @@ _TICK = 0.25
 _log = logging.getLogger("polarface")
 
 
-def open_camera(camera: int | str) -> Video:
+def device_pictures(device: int | str, label: str) -> Pictures:
     """Open a camera by its number or its device's path."""
-    label = f"camera {camera}"
-
-    def connect() -> Pictures:
-        opencv_log = getattr(cv2.utils, "logging", cv2)  # it moved after OpenCV 4.11
-        level = opencv_log.setLogLevel(0)  # or each driver that is tried prints its failure
-        capture = cv2.VideoCapture(camera)
-        opencv_log.setLogLevel(level)
-        if not capture.isOpened():
-            raise VideoError(
-                f"{label}: it cannot be opened. Check that it is plugged in, that you may use it, "
-                "and that no other program does."
-            )
-        return _camera_pictures(capture)
-
-    return live_video(label, connect(), connect)
+    opencv_log = getattr(cv2.utils, "logging", cv2)  # it moved after OpenCV 4.11
+    level = opencv_log.setLogLevel(0)  # or each driver that is tried prints its failure
+    capture = cv2.VideoCapture(device)
+    opencv_log.setLogLevel(level)
+    if not capture.isOpened():
+        raise VideoError(
+            f"{label}: it cannot be opened. Check that it is plugged in, that you may use it, "
+            "and that no other program does."
+        )
+    return _captured(capture)
 
 
-def _camera_pictures(capture: cv2.VideoCapture) -> Pictures:
+def _captured(capture: cv2.VideoCapture) -> Pictures:
     try:
         while (read := capture.read())[0]:
-            yield partial(cv2.cvtColor, read[1], cv2.COLOR_BGR2RGB)
+            yield PhotoPicture(Photo(cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB)))
     finally:
         capture.release()
 
 
-def live_video(label: str, pictures: Pictures, reconnect: Callable[[], Pictures]) -> Video:
-    return Video(label, _Receiver(label, reconnect).frames(pictures), live=True)
+def live_video(label: str, connect: Callable[[], Pictures], opened: Pictures | None) -> Video:
+    """Unless it is `opened` already, even the first connection may fail."""
+    return Video(label, _Receiver(label, connect).frames(opened), live=True)
 
 
 class _Receiver:
     """Decodes on a thread of its own, so a slow reader loses frames and never falls behind."""
 
-    def __init__(self, label: str, reconnect: Callable[[], Pictures]) -> None:
-        self._label, self._reconnect = label, reconnect
+    def __init__(self, label: str, connect: Callable[[], Pictures]) -> None:
+        self._label, self._connect = label, connect
         self._newest: deque[Frame | Exception] = deque(maxlen=1)
         self._arrived = threading.Condition()
         self._stopped = threading.Event()
         self._start = time.monotonic()
+        self._failure: str | None = None
 
-    def frames(self, pictures: Pictures) -> Generator[Frame, None, None]:
-        thread = threading.Thread(target=self._receive, args=[pictures], daemon=True)
+    def frames(self, opened: Pictures | None) -> Generator[Frame, None, None]:
+        thread = threading.Thread(target=self._keep_receiving, args=[opened], daemon=True)
         thread.start()
         try:
             while True:
@@ -79,31 +75,36 @@ class _Receiver:
             self._stopped.set()
             thread.join(1)  # longer only while it waits on a silent network
 
+    def _keep_receiving(self, opened: Pictures | None) -> None:
+        while True:
+            try:
+                self._receive(opened or self._connect())
+                failure = f"{self._label}: the video broke off. Reconnecting."
+            except VideoError as error:
+                failure = error.args[0]
+            except Exception as error:  # or the reader would wait for ever
+                return self._publish(error)
+            if self._failure is None and not self._stopped.is_set():
+                _log.warning(failure)
+            self._failure, opened = failure, None
+            if self._stopped.wait(_RETRY_EVERY):
+                return None
+
     def _receive(self, pictures: Pictures) -> None:
-        try:
-            is_broken = False
-            while not self._stopped.is_set():
-                with closing(pictures):
-                    for pixels in pictures:
-                        if self._stopped.is_set():
-                            return
-                        if is_broken:
-                            _log.warning("%s: the video is back.", self._label)
-                        is_broken = False
-                        self._publish(self._frame(pixels))
-                if not is_broken:
-                    _log.warning("%s: the video broke off. Reconnecting.", self._label)
-                is_broken = True
-                if not self._stopped.wait(_RETRY_EVERY):
-                    with suppress(VideoError):
-                        pictures = self._reconnect()
-        except Exception as error:  # or the reader would wait for ever
-            self._publish(error)
+        with closing(pictures):
+            for picture in pictures:
+                if self._stopped.is_set():
+                    return
+                if self._failure:
+                    _log.warning("%s: the video is back.", self._label)
+                self._failure = None
+                self._publish(self._frame(picture))
 
     def _publish(self, frame: Frame | Exception) -> None:
         with self._arrived:
             self._newest.append(frame)
             self._arrived.notify()
 
-    def _frame(self, pixels: Callable[[], Pixels] | None) -> Frame:
-        return Frame(time.monotonic() - self._start, pixels, datetime.now().astimezone())
+    def _frame(self, picture: Picture | None) -> Frame:
+        now = datetime.now().astimezone()
+        return Frame(time.monotonic() - self._start, picture, now, self._failure)

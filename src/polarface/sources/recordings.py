@@ -8,7 +8,7 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from polarface.sources.frames import MOST_PIXELS, Frame, Video, VideoError, converter
+from polarface.sources.frames import MOST_PIXELS, DecodedPicture, Frame, Video, VideoError
 from polarface.sources.guard import open_file
 
 _TEXT_FORMATS = "tty", "bin", "xbin", "adf", "idf"  # FFmpeg plays text files as ANSI art
@@ -82,7 +82,7 @@ class _Reader:
                     shift = following - frame.time  # two recordings were joined
                 stated = following if frame.time is None else frame.time + shift
                 self._time = max(stated, self._time)
-                yield Frame(self._time, converter(frame, self._stream, self._label))
+                yield Frame(self._time, DecodedPicture(frame, self._stream, self._label))
         if self._read_until < length - _END_TOLERANCE - 2 * step:
             raise VideoError(
                 f"{self._label}: the video is truncated: it ends at {self._time:.1f} s of "

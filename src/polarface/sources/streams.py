@@ -1,36 +1,41 @@
 """Videos at an address: cameras, and recordings on a server."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from math import inf
 
 import av
 from av.container import InputContainer
 
-from polarface.sources.connection import LONGEST_SILENCE, connect, label_of_address
-from polarface.sources.frames import Video, converter
+from polarface.sources.connection import LONGEST_SILENCE, connect
+from polarface.sources.frames import DecodedPicture, Video, VideoError
 from polarface.sources.live import Pictures, live_video
 from polarface.sources.recordings import recording, video_stream
-from polarface.sources.tunnel import read_certificate
 
 _MOST_DELAY = 1.0  # seconds
 _MADE_UP_SIZE = 2**30  # bytes; a server may state a huge Content-Length for an endless stream
 
 
-def open_address(address: str, certificate: str | os.PathLike[str] | None = None) -> Video:
+def open_address(address: str, certificate: bytes | None, label: str) -> Video:
     """Open a live stream, or a recording on a server."""
-    label = label_of_address(address)
-    trusted = None if certificate is None else read_certificate(certificate)
-    container, stack = connect(address, trusted)
+    container, stack = connect(address, certificate, label)
     if _has_an_end(container):
         return recording(container, label, stack)
+    reconnect = partial(stream_pictures, address, certificate, label)
+    return live_video(label, reconnect, _pictures(container, stack, label))
 
-    def reconnect() -> Pictures:
-        return _pictures(*connect(address, trusted), label)
 
-    return live_video(label, _pictures(container, stack, label), reconnect)
+def stream_pictures(address: str, certificate: bytes | None, label: str) -> Pictures:
+    """Open a live stream. A recording would be shown again at each reconnection."""
+    container, stack = connect(address, certificate, label)
+    if _has_an_end(container):
+        stack.close()
+        raise VideoError(
+            f"{label}: this is a recording or a single picture. Name the camera's live stream."
+        )
+    return _pictures(container, stack, label)
 
 
 def _has_an_end(container: InputContainer) -> bool:
@@ -50,7 +55,7 @@ def _pictures(container: InputContainer, stack: ExitStack, label: str) -> Pictur
         frames = _decoded(container, stream)
         if not container.format.flags & av.format.Flags.no_timestamps.value:
             frames = _on_time(frames)
-        yield from (converter(frame, stream, label) for frame in frames)
+        yield from (DecodedPicture(frame, stream, label) for frame in frames)
 
 
 def _decoded(container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:

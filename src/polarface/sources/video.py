@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Generator, Iterable, Sized
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from typing import TypeAlias
@@ -11,21 +12,29 @@ import numpy as np
 
 from polarface.errors import UsageError
 from polarface.sources.folders import iter_photos
-from polarface.sources.frames import Frame, Video
+from polarface.sources.frames import Frame, PhotoPicture, Video
 from polarface.sources.reading import Photo, Source, is_source
+from polarface.sources.tunnel import read_certificate
 
 VideoSource: TypeAlias = str | os.PathLike[str] | int | Iterable[Source]
 """A file, an RTSP or MJPEG address, a camera's number, or frames in any form that a photo takes."""
 
 DEFAULT_FPS = 30
-_ENCRYPTED = "rtsps://", "https://"
+ENCRYPTED = "rtsps://", "https://"
+DEVICES = "/dev/video", "/dev/v4l/"
 
 
 def open_video(
-    source: VideoSource, fps: float | None = None, certificate: str | os.PathLike[str] | None = None
+    source: VideoSource,
+    fps: float | None = None,
+    certificate: str | os.PathLike[str] | None = None,
+    label: str | None = None,
 ) -> Video:
-    """Open the source, or raise a VideoError. `fps` gives the times of frames in an iterable."""
-    if certificate is not None and not (isinstance(source, str) and source.startswith(_ENCRYPTED)):
+    """Open the source, or raise a VideoError.
+
+    `fps` gives the times of frames in an iterable, and `label` is what messages call a camera.
+    """
+    if certificate is not None and not (isinstance(source, str) and source.startswith(ENCRYPTED)):
         raise UsageError(
             f"{certificate}: only an encrypted source has a certificate. "
             "Start the address with rtsps:// or https://."
@@ -45,18 +54,32 @@ def open_video(
     if fps is not None:
         raise UsageError("`fps` is only for an iterable of frames. A video has its own times.")
     # Here, because PyAV is slow to import.
-    from polarface.sources.live import open_camera
+    from polarface.sources.connection import label_of_address
+    from polarface.sources.live import device_pictures, live_video
     from polarface.sources.recordings import open_recording
     from polarface.sources.streams import open_address
 
     name = str(source) if isinstance(source, int) else os.fsdecode(source)
-    if re.fullmatch(r"\d{1,4}", name) and not isinstance(source, os.PathLike):
-        return open_camera(int(name))
+    is_number = re.fullmatch(r"\d{1,4}", name) and not isinstance(source, os.PathLike)
+    if is_number or (name.startswith(DEVICES) and Path(name).is_char_device()):
+        label = label or f"camera {name}"
+        connect = partial(device_pictures, int(name) if is_number else name, label)
+        return live_video(label, connect, connect())
     if is_address(name):
-        return open_address(name, certificate)
-    if name.startswith(("/dev/video", "/dev/v4l/")) and Path(name).is_char_device():
-        return open_camera(name)
+        trusted = None if certificate is None else read_certificate(certificate)
+        return open_address(name, trusted, label or label_of_address(name))
     return open_recording(name)
+
+
+def open_camera(source: str | int, certificate: Path | None, label: str) -> Video:
+    """Return a camera's live video at once. While it is down, the frames say why."""
+    from polarface.sources.live import device_pictures, live_video
+    from polarface.sources.streams import stream_pictures
+
+    if isinstance(source, int) or source.startswith(DEVICES):
+        return live_video(label, partial(device_pictures, source, label), None)
+    trusted = None if certificate is None else read_certificate(certificate)
+    return live_video(label, partial(stream_pictures, source, trusted, label), None)
 
 
 def is_address(name: str) -> bool:
@@ -66,4 +89,4 @@ def is_address(name: str) -> bool:
 
 def _timed(pictures: Iterable[Source], fps: float) -> Generator[Frame, None, None]:
     for number, picture in enumerate(iter_photos(pictures)):
-        yield Frame(number / fps, Photo(picture.source, label=picture.label).pixels)
+        yield Frame(number / fps, PhotoPicture(Photo(picture.source, label=picture.label)))

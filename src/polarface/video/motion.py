@@ -1,31 +1,65 @@
-"""Whether a frame needs to be searched for faces. Most of a door camera's show nothing new."""
+"""Where a frame needs to be searched for faces. Most of a door camera's show nothing new."""
 
 from math import inf
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from polarface.arrays import Floats
-from polarface.detection.pyramid import power_of_two
-from polarface.sources.reading import Photo
+from polarface.sources.frames import Picture
+from polarface.video.regions import Region
 
 _CELLS = 100
 """At least this many along the frame, so that the smallest face covers several."""
 _LEAST_CHANGE = 0.08
 """In a cell's log brightness, so that a dark face counts as much as a lit one."""
 _BLACK = 8 / 255
-_LONGEST_REST = 1.0  # seconds
+_SECOND_LOOK = 1.0
+"""Seconds after which what changed is searched again: a face may have stopped there, unseen."""
+_LONGEST_REST = 30.0
+"""Seconds between two searches of the whole area."""
+
+
+class Motion(NamedTuple):
+    changed: Region | None
+    to_search: Region | None
 
 
 class MotionDetector:
-    def __init__(self) -> None:
-        self._cells: Floats = np.empty(0, np.float32)
-        self._time = -inf
+    def __init__(self, area: Region) -> None:
+        self._area = area
+        self.reset()
 
-    def has_changed(self, photo: Photo, time: float) -> bool:
-        """Say whether the frame differs from the last one that did, or that one is old."""
-        cells = np.log(photo.grey(power_of_two(max(photo.size) / _CELLS)) + np.float32(_BLACK))
-        is_comparable = cells.shape == self._cells.shape and time - self._time < _LONGEST_REST
-        if is_comparable and np.abs(cells - self._cells).max() < _LEAST_CHANGE:
-            return False
-        self._cells, self._time = cells, time
-        return True
+    def reset(self) -> None:
+        """Take all of the next frame as changed."""
+        self._cells: Floats = np.empty(0, np.float32)
+        self._recent: Region | None = None
+        self._second_look = self._full_search = -inf
+
+    def compare(self, picture: Picture, time: float) -> Motion:
+        changed = to_search = self._changed(np.log(picture.thumbnail(_CELLS) + np.float32(_BLACK)))
+        if self._recent and time >= self._second_look:
+            to_search, self._recent = self._recent.join(changed), None
+        if changed:
+            if self._recent is None:
+                self._second_look = time + _SECOND_LOOK
+            self._recent = changed.join(self._recent)
+        if time >= self._full_search:
+            to_search, self._full_search = self._area, time + _LONGEST_REST
+        return Motion(changed, to_search)
+
+    def _changed(self, cells: Floats) -> Region | None:
+        """Compare each cell with how it was when it last changed, so that slow changes add up."""
+        if cells.shape != self._cells.shape:
+            self._cells = cells
+            return self._area
+        size = cells.shape[1], cells.shape[0]
+        rows, columns = area = self._area.slices(size)
+        differs = np.abs(cells[area] - self._cells[area]) >= _LEAST_CHANGE
+        x, y, width, height = cv2.boundingRect(differs.view(np.uint8))
+        if not width:
+            return None
+        x, y = x + columns.start, y + rows.start
+        self._cells[y : y + height, x : x + width] = cells[y : y + height, x : x + width]
+        return Region.of_box((x, y, width, height), size)
