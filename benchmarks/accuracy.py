@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
     strangers_named: NDArray[np.bool_]
 
     @classmethod
-    def joined(cls, several: Iterator["Outcome"]) -> "Outcome":
+    def joined(cls, several: Iterator[Outcome]) -> Outcome:
         return cls(*map(np.concatenate, zip(*several, strict=True)))
 
     @property

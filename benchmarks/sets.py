@@ -83,7 +83,7 @@ class Trial(NamedTuple):
         """The other half, on whom results are reported."""
         return frozenset(self.people) - self.fitted
 
-    def among(self, people: Iterable[str]) -> "Trial":
+    def among(self, people: Iterable[str]) -> Trial:
         """Return the trial with only these people's photos."""
         kept = set(people)
         gallery, probes = ([shot for shot in shots if shot.person in kept] for shots in self[:2])

@@ -16,6 +16,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from huggingface_hub import constants, get_session, hf_hub_url, try_to_load_from_cache
+lazy from tqdm import tqdm
+
 from polarface.errors import ModelError
 
 ANSWER_SECONDS = 2.0  # with the client's import, an unreachable hub costs under 3 seconds
@@ -60,8 +63,6 @@ def cache_folder() -> Path:
 
 def cached_by_client(file: File) -> bytes | None:
     """Return the file's content if another program has put it in the hub client's own cache."""
-    from huggingface_hub import try_to_load_from_cache
-
     with suppress(OSError):
         path = try_to_load_from_cache(file.repository, file.name)
         if isinstance(path, str) and file.matches(content := Path(path).read_bytes()):
@@ -86,8 +87,6 @@ class Downloader:
     """
 
     def __init__(self, *, patient: bool, quiet: bool = False) -> None:
-        from huggingface_hub import constants
-
         if constants.HF_HUB_OFFLINE:
             raise HubError("HF_HUB_OFFLINE is set")
         if "HF_ENDPOINT" in os.environ and not re.fullmatch(r"(?i)https?://[^\s/]\S*", _endpoint()):
@@ -135,8 +134,6 @@ class Downloader:
                 time.sleep(seconds)
 
     def _ask(self, file: File) -> None:
-        from huggingface_hub import get_session, hf_hub_url
-
         answered: Future[None] = Future()
 
         def ask() -> None:
@@ -160,9 +157,6 @@ class Downloader:
 
     def _receive(self, file: File, content: bytearray) -> None:
         """Append the rest of the file to `content`."""
-        from huggingface_hub import get_session, hf_hub_url
-        from tqdm import tqdm
-
         url = hf_hub_url(file.repository, file.name)
         headers = _HEADERS | ({"Range": f"bytes={len(content)}-"} if content else {})
         with (

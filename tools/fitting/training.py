@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -11,8 +10,6 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from polarface.arrays import Floats
-
-Example = TypeVar("Example")
 
 
 def convolutions(*layers: tuple[int, int], inputs: int = 1) -> list[nn.Module]:
@@ -27,7 +24,7 @@ def convolutions(*layers: tuple[int, int], inputs: int = 1) -> list[nn.Module]:
     return stack
 
 
-class ReplayBuffer(Generic[Example]):
+class ReplayBuffer[Example]:
     """Draws a quarter of each batch new and reuses the rest, since examples are slow to make."""
 
     def __init__(self, make: Callable[[], Example], rng: Generator, capacity: int) -> None:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from itertools import count
 from math import ceil, comb
-from typing import TypeAlias
 
 from polarface.calibrating.trials import MOST_PEOPLE, LabelledFace, Pairs, Trial
 from polarface.errors import UsageError
@@ -14,7 +13,7 @@ from polarface.sources.folders import PhotoSource
 from polarface.workers.base import Progress
 from polarface.workers.threads import Threads
 
-People: TypeAlias = list[list[LabelledFace]]
+type People = list[list[LabelledFace]]
 
 EVENTS = 3
 """By the rule of three, n pairs of people can show no rate below 3 / n."""

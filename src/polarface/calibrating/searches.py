@@ -55,7 +55,7 @@ def searches_in(pairs: Pairs, matcher: FusedMatcher, workers: int | None = None)
 
     rng, scores = np.random.default_rng(0), _scores(raw, matcher)
     leaders: dict[str, list[NDArray[np.void]]] = defaultdict(list)  # each before its rivals
-    for row, column in np.argwhere(pairs.nearest_strangers(scores)):
+    for row, column in np.argwhere(pairs.nearest_strangers(scores)).tolist():
         leaders["one"].append(raw[row, [column]])
         if pairs.trial.meets_crowd:
             leaders["one in a crowd"].append(np.r_[raw[row, [column]], beside[row]])
@@ -67,7 +67,7 @@ def searches_in(pairs: Pairs, matcher: FusedMatcher, workers: int | None = None)
             for kind, gallery in galleries[: len(galleries) - (len(pool) <= RIVALS)]:
                 leaders[kind].append(raw[row, gallery[np.argsort(-scores[row, gallery])]])
         others = _one_each(np.flatnonzero(strange[row] & is_first), names, rng)
-        for column in np.flatnonzero(pairs.true[row]):
+        for column in np.flatnonzero(pairs.true[row]).tolist():
             leaders["known"].append(raw[row, np.r_[column, others]])
             leaders["known at home"].append(np.r_[raw[row, [column]], beside[row, :2]])
     return [_gathered(pairs, kind, found, matcher) for kind, found in leaders.items()]

@@ -14,6 +14,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+lazy from importlib.metadata import version
 
 from polarface.cli import (
     archive,
@@ -99,8 +100,6 @@ class _PrintVersion(argparse.Action):
     """Like argparse's own action, but only --version pays for reading the package's metadata."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
-        from importlib.metadata import version
-
         print(parser.prog, version("polarface"))
         parser.exit()
 

@@ -58,10 +58,7 @@ def register(commands: options.Commands) -> None:
         "family.gallery --unknown",
     )
     options.add(parser, "gallery")
-    names = parser.add_argument(
-        "names", metavar="NAME", nargs="+", default=[], help="a person (default: everyone)"
-    )
-    names.required = False  # with nargs="*", Python 3.11 refuses names that follow an option
+    parser.add_argument("names", metavar="NAME", nargs="*", help="a person (default: everyone)")
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--unknown", action="store_true", help="unnamed faces, grouped by person")
     only.add_argument("--ignored", action="store_true", help="the faces that were ignored")

@@ -4,6 +4,7 @@ import argparse
 
 from polarface.cli import options
 from polarface.cli.output import counted, printable, progress, say
+lazy from polarface.calibrating.run import calibrate
 
 _DESCRIPTION = """\
 Put your own network in the place of SFace, and fit its thresholds.
@@ -41,8 +42,6 @@ def register(commands: options.Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options.keep_libraries_to_one_thread()
-    from polarface.calibrating.run import calibrate
-
     chosen = options.given(arguments, "scaling", "channels", "cropped", "min_face", "workers")
     result = calibrate(
         arguments.network, arguments.photos, arguments.output, progress=progress, **chosen

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from polarface.cli import options
 from polarface.cli.output import say, write_rows
+lazy from polarface.drawing.demo import run_demo
 
 _DEMO = """\
 Enrol five made-up people from one photo each, then identify them and a stranger under hard side
@@ -31,8 +32,6 @@ def register(commands: options.Commands) -> None:
 
 
 def demo(arguments: argparse.Namespace) -> int:
-    from polarface.drawing.demo import run_demo
-
     probes, sheet = run_demo(arguments.out)
     rows = ({**asdict(probe.result), "right": probe.right} for probe in probes)
     write_rows(rows, ("path", "status", "name", "score", "right"), arguments.format)

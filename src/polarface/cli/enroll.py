@@ -3,14 +3,11 @@
 import argparse
 from collections import Counter
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from polarface.cli import options
 from polarface.cli.output import counted, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
-
-if TYPE_CHECKING:
-    from polarface.enrolment.results import Enrolment
+lazy from polarface.enrolment.results import Enrolment
 
 _DESCRIPTION = """\
 Add people to a gallery, making it if need be. One photo a person is enough.
@@ -74,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 1 if refusals else 0
 
 
-def _summary(results: "list[Enrolment]") -> str:
+def _summary(results: list[Enrolment]) -> str:
     counts = Counter(
         "refused" if each.refused else "upgraded" if each.upgraded else each.status
         for each in results

@@ -5,15 +5,15 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from pkgutil import resolve_name
 
 from polarface.cli import options
 from polarface.cli.output import Row, counted, progress, say, write_rows
 from polarface.errors import UsageError
-
-if TYPE_CHECKING:
-    from polarface.evaluation.figures import Figures
-    from polarface.evaluation.results import Evaluation
+lazy from polarface.drawing.saving import check_destination
+lazy from polarface.evaluation.figures import Figures, as_numbers, as_text
+lazy from polarface.evaluation.protocol import evaluate
+lazy from polarface.evaluation.results import Evaluation
 
 _DESCRIPTION = """\
 Measure how well the methods do on your own labelled photos.
@@ -78,9 +78,6 @@ def register(commands: options.Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     # This sets up BLAS and Dask's logging as for every other command, so it precedes the imports.
     with options.open_recognizer(arguments):
-        from polarface.drawing.saving import check_destination
-        from polarface.evaluation.protocol import evaluate
-
         for path, suffixes in (arguments.json, (".json",)), (arguments.html, (".html", ".htm")):
             if path is not None:
                 check_destination(path, suffixes)
@@ -103,8 +100,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _imported(method: str) -> object:
     """Return the object that MODULE:NAME stands for. Any other text is a built-in method's name."""
-    from pkgutil import resolve_name
-
     if ":" not in method:
         return method
     sys.path.append(str(Path.cwd()))
@@ -117,7 +112,7 @@ def _imported(method: str) -> object:
         ) from error
 
 
-def _say_summary(evaluation: "Evaluation", form: str) -> None:
+def _say_summary(evaluation: Evaluation, form: str) -> None:
     for failure in evaluation.failures:
         if failure.status == "unreadable":
             say(failure.message)
@@ -137,9 +132,7 @@ def _say_summary(evaluation: "Evaluation", form: str) -> None:
     say(f"{photos} of {people}, split {evaluation.split}.{unit}")
 
 
-def _rows(evaluation: "Evaluation", form: str) -> Iterator[Row]:
-    from polarface.evaluation.figures import as_numbers, as_text
-
+def _rows(evaluation: Evaluation, form: str) -> Iterator[Row]:
     groups: list[tuple[Row, dict[str, Figures]]] = [
         ({"by": None, "group": None} if evaluation.by else {}, evaluation.figures),
         *(

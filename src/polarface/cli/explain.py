@@ -7,6 +7,8 @@ from pathlib import Path
 from polarface.cli import options
 from polarface.cli.output import say, write_rows
 from polarface.cli.stdin import with_stdin
+lazy from polarface.drawing.explanation import explain
+lazy from polarface.drawing.saving import check_destination
 
 _DESCRIPTION = """\
 Draw why a face was named, or was not.
@@ -53,9 +55,6 @@ def run(arguments: argparse.Namespace) -> int:
     stem = "stdin" if arguments.photo == "-" else Path(arguments.photo).stem
     output = arguments.output or f"{stem}.explained.png"
     with options.open_recognizer(arguments) as recognizer:
-        from polarface.drawing.explanation import explain
-        from polarface.drawing.saving import check_destination
-
         check_destination(output, (".png",), [arguments.photo, arguments.gallery])
         chosen = options.given(arguments, "face", "cropped", "min_face", "false_accept")
         explanation = explain(recognizer, *with_stdin([arguments.photo]), **chosen)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from polarface.cli import options
 from polarface.cli.output import counted, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
+lazy from polarface.drawing.group_folders import SHEET, check_new_folder, save_groups
 
 _COLUMNS = ("path", "box", "group", "name", "status", "photo", "face")
 
@@ -40,8 +41,6 @@ def register(commands: options.Commands) -> None:
 def group(arguments: argparse.Namespace) -> int:
     out = arguments.out
     with options.open_recognizer(arguments) as recognizer:
-        from polarface.drawing.group_folders import SHEET, check_new_folder, save_groups
-
         if out is not None:
             check_new_folder(out)
         recognizer.people()  # a gallery that was named has to be there

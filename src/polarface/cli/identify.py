@@ -3,16 +3,14 @@
 import argparse
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING
 
 from polarface.cli import options
 from polarface.cli.output import Row, progress, say, write_rows
 from polarface.cli.stdin import with_stdin
 from polarface.errors import UsageError
-
-if TYPE_CHECKING:
-    from polarface.search.results import Identification
-    from polarface.sources.folders import Sources
+lazy from polarface.drawing.annotated_photos import identify_and_annotate
+lazy from polarface.search.results import Identification
+lazy from polarface.sources.folders import Sources
 
 _COLUMNS = (
     *("path", "status", "name", "score", "candidates", "box", "rotation", "scale", "message"),
@@ -81,7 +79,7 @@ def identify(arguments: argparse.Namespace) -> int:
         columns += "embedding", "embedding_version"
     unreadable = 0
 
-    def rows(results: "Iterable[Identification]") -> Iterator[Row]:
+    def rows(results: Iterable[Identification]) -> Iterator[Row]:
         nonlocal unreadable
         for result in results:
             unreadable += result.status == "unreadable"
@@ -96,14 +94,12 @@ def identify(arguments: argparse.Namespace) -> int:
         )
         photos = with_stdin(arguments.paths)
 
-        def run(sources: "Sources") -> "Iterator[Identification]":
+        def run(sources: Sources) -> Iterator[Identification]:
             return recognizer.iter_identify(sources, progress=progress, **chosen)
 
         if arguments.annotate is None:
             results = run(photos)
         else:
-            from polarface.drawing.annotated_photos import identify_and_annotate
-
             results = identify_and_annotate(run, photos, arguments.annotate)
         write_rows(rows(results), columns, arguments.format)
     return 1 if unreadable else 0

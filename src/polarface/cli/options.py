@@ -6,12 +6,12 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
+lazy import logging
 
-if TYPE_CHECKING:
-    from polarface.recognizer import Recognizer
+lazy from polarface.recognizer import Recognizer
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
 
 _SHARED: dict[str, dict[str, Any]] = {
     "gallery": {"metavar": "GALLERY", "help": "the gallery's file"},
@@ -83,10 +83,8 @@ def keep_libraries_to_one_thread() -> None:
 
 
 @contextmanager
-def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
+def open_recognizer(arguments: argparse.Namespace) -> Iterator[Recognizer]:
     keep_libraries_to_one_thread()
-    from polarface.recognizer import Recognizer
-
     chosen = given(arguments, "gallery", "method", "workers", "scheduler")
     with _dask_hushed() if "scheduler" in chosen else nullcontext(), Recognizer(**chosen) as opened:
         yield opened
@@ -95,8 +93,6 @@ def open_recognizer(arguments: argparse.Namespace) -> Iterator["Recognizer"]:
 @contextmanager
 def _dask_hushed() -> Iterator[None]:
     """Dask logs tracebacks for failures that reach the user anyway, as one line."""
-    import logging
-
     logging.disable()
     try:
         with warnings.catch_warnings():

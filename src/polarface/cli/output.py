@@ -8,12 +8,13 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import islice
-from typing import Any, TextIO, TypeAlias, TypeVar
+from typing import Any, TextIO
+
+lazy from tqdm import tqdm
 
 from polarface.errors import worded
 
-Row: TypeAlias = Mapping[str, Any]
-Item = TypeVar("Item")
+type Row = Mapping[str, Any]
 
 _TABLE_PAGE = 500  # rows that are aligned together; a long table appears a page at a time
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -57,7 +58,7 @@ def counted(count: int, one: str, many: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
-def progress(items: Iterable[Item], total: int | None, unit: str = "photo") -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], total: int | None, unit: str = "photo") -> Iterator[Item]:
     """Yield the items, under a progress bar if there are several and stderr is a terminal.
 
     Without a total, the bar only counts.
@@ -73,8 +74,6 @@ def progress(items: Iterable[Item], total: int | None, unit: str = "photo") -> I
 
 @contextmanager
 def _bar(total: int | None, unit: str) -> Iterator[Any]:
-    from tqdm import tqdm
-
     with tqdm(total=total, unit=unit, leave=False) as bar:
         _bars.append(bar)
         try:

@@ -3,13 +3,10 @@
 import argparse
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING
 
 from polarface.cli import options
 from polarface.cli.output import counted, progress, say, write_rows
-
-if TYPE_CHECKING:
-    from polarface.enrolment.results import Edit
+lazy from polarface.enrolment.results import Edit
 
 _PHOTO = "its path, or its id as `list --photos` shows it"
 
@@ -128,6 +125,6 @@ def remove(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _warn_of_sync(edit: "Edit", remedy: str) -> None:
+def _warn_of_sync(edit: Edit, remedy: str) -> None:
     for folder in edit.undone_by_sync:
         say(f"{folder}: a later `enroll --sync` of this folder would undo that. {remedy}.")

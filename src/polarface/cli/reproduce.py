@@ -3,14 +3,12 @@
 import argparse
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from polarface.cli import options
 from polarface.cli.output import progress, write_rows
 from polarface.errors import UsageError
-
-if TYPE_CHECKING:
-    from polarface.reproduction.cells import Cell
+lazy from polarface.reproduction.cells import Cell
+lazy from polarface.reproduction.tables import TABLES, DataSets
 
 _COLUMNS = ("table", "row", "column", "printed", "measured")
 _EPILOG = """\
@@ -25,7 +23,7 @@ example:
   polarface reproduce --data ~/faces --only local-1 polar-1"""
 
 
-def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def register(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     """Add the command to the parser."""
     parser = commands.add_parser(
         "reproduce",
@@ -54,8 +52,6 @@ def register(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") ->
 
 def run(arguments: argparse.Namespace) -> int:
     """Measure the tables and write them."""
-    from polarface.reproduction.tables import TABLES, DataSets
-
     names = arguments.only or list(TABLES)
     if unknown := [name for name in names if name not in TABLES]:
         raise UsageError(f"There is no table {unknown[0]!r}. Choose from {', '.join(TABLES)}.")
@@ -76,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _write_grid(title: str, cells: Iterable["Cell"]) -> None:
+def _write_grid(title: str, cells: Iterable[Cell]) -> None:
     """Lay the cells out as the paper does, by row and column."""
     grid: dict[str, dict[str, str]] = {}
     for cell in cells:

@@ -8,15 +8,17 @@ from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING
 
 from polarface import models
 from polarface.cli import options
 from polarface.cli.output import say
 from polarface.errors import PolarfaceError, UsageError
-
-if TYPE_CHECKING:
-    from polarface.recognizer import Recognizer
+lazy from polarface.recognizer import Recognizer
+lazy from polarface.service import keys
+lazy from polarface.service.context import Service
+lazy from polarface.service.server import Server
+lazy from polarface.service.sessions import Sessions
+lazy from polarface.sightings import uploads
 
 _SERVE = """\
 Serve a gallery over HTTP: CompreFace's API, and a page for the browser.
@@ -73,11 +75,6 @@ def serve(arguments: argparse.Namespace) -> int:
     # uvicorn finishes the requests in progress, and then passes the signal on to this handler.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with options.open_recognizer(arguments) as recognizer:
-        from polarface.service import keys
-        from polarface.service.context import Service
-        from polarface.service.server import Server
-        from polarface.service.sessions import Sessions
-
         network = options.given(arguments, *_NETWORK_OPTIONS.split())
         settings = options.given(arguments, "workers", "min_face", "false_accept")
         service = Service(recognizer, method_chosen=arguments.method is not None, **settings)
@@ -107,10 +104,8 @@ def serve(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _keep_expiring(recognizer: "Recognizer") -> None:
+def _keep_expiring(recognizer: Recognizer) -> None:
     """Dropped faces go when their time is up, even if nobody opens the page."""
-    from polarface.sightings import uploads
-
     while True:
         with suppress(PolarfaceError):  # there is no store, or the next request reports it
             uploads.expire(recognizer.sightings)

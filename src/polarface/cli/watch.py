@@ -10,14 +10,17 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from tqdm import tqdm
 
 from polarface.cli import options
 from polarface.cli.output import Row, printable, progress, say, write_rows
 from polarface.errors import UsageError
-
-if TYPE_CHECKING:
-    from polarface.video.visits import Visit
+lazy from polarface.drawing.annotated_video import AnnotatedVideo
+lazy from polarface.drawing.new_files import check_folder, save_new
+lazy from polarface.sources.video import is_address
+lazy from polarface.video.visits import Visit
 
 _COLUMNS = (
     *("status", "name", "score", "start", "end"),
@@ -69,10 +72,6 @@ def register(commands: options.Commands) -> None:
 
 def watch(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer, ExitStack() as stack:
-        from polarface.drawing.annotated_video import AnnotatedVideo
-        from polarface.drawing.new_files import check_folder
-        from polarface.sources.video import is_address
-
         source, unknowns = arguments.source, arguments.unknowns
         if is_address(arguments.gallery):  # an error about the gallery would show its password
             raise UsageError("GALLERY is an address. Name the gallery first, and then the source.")
@@ -102,14 +101,12 @@ def watch(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _announce(visit: "Visit") -> None:
+def _announce(visit: Visit) -> None:
     if visit.ended:
         say(f"{visit.ended:%H:%M:%S} {visit.name} is here.")
 
 
-def _row(visit: "Visit", unknowns: str | None) -> Row:
-    from polarface.drawing.new_files import save_new
-
+def _row(visit: Visit, unknowns: str | None) -> Row:
     row = {**asdict(visit), "picture": None}
     if visit.started and visit.ended:
         row["started"] = visit.started.isoformat(timespec="milliseconds")
@@ -122,8 +119,6 @@ def _row(visit: "Visit", unknowns: str | None) -> Row:
 
 def _write_table(rows: Iterable[Row]) -> None:
     """Write each row at once, so the columns have fixed widths and the name comes last."""
-    from tqdm import tqdm
-
     for number, row in enumerate(rows):
         if row["started"]:
             times = [row[column][:19].replace("T", " ") for column in ("started", "ended")]

@@ -1,6 +1,6 @@
 """One photo to its faces. Threads and Dask workers both run this."""
 
-from typing import Literal, NamedTuple, Self, TypeAlias
+from typing import Literal, NamedTuple, Self
 
 from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings, find_faces, is_too_dark
@@ -8,8 +8,8 @@ from polarface.errors import Message, PhotoError, UsageError
 from polarface.sources.folders import PhotoSource, find_photos, is_folder
 from polarface.sources.reading import Photo, Source, is_source, label_of
 
-Faceless: TypeAlias = Literal["no_face", "too_dark", "unreadable"]
-Refused: TypeAlias = (
+type Faceless = Literal["no_face", "too_dark", "unreadable"]
+type Refused = (
     Literal["several_faces", "several_people", "conflict", "mismatch", "bad_name"] | Faceless
 )
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from polarface.sources.pixels import Pixels
+lazy from polarface.drawing.fonts import runs
 
-Corners: TypeAlias = tuple[float, float, float, float]
+type Corners = tuple[float, float, float, float]
 
 _KNOWN, _UNKNOWN = "#3ddc84", "#ffb000"
 _LONGEST_NAME = 32
@@ -59,6 +60,4 @@ def one_line(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def _lettering(text: str, size: int) -> list[tuple[str, ImageFont.FreeTypeFont]]:
-    from polarface.drawing.fonts import runs  # Matplotlib is slow to import
-
     return [(run.text, ImageFont.truetype(run.font, size)) for run in runs(text)]

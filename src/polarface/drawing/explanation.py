@@ -18,6 +18,7 @@ from polarface.search.identification import check_options, rows_of
 from polarface.search.index import Index
 from polarface.sources.reading import Photo, Source
 from polarface.workers.threads import run_job
+lazy from polarface.drawing.sheet import draw_sheet
 
 _OVERVIEW_SIDE = 480
 
@@ -27,8 +28,6 @@ class Explanation(Evidence):
 
     def png(self) -> bytes:
         """Return the picture as a PNG."""
-        from polarface.drawing.sheet import draw_sheet  # Matplotlib is slow to import
-
         return run_job(draw_sheet, self)
 
     def save(self, path: str | os.PathLike[str]) -> None:

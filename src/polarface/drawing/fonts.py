@@ -46,7 +46,7 @@ def _installed() -> list[str]:
     for path in font_manager.findSystemFonts():
         try:
             font = FT2Font(path)
-        except (OSError, RuntimeError):  # a broken file
+        except OSError, RuntimeError:  # a broken file
             continue
         # macOS's Last Resort has a box for every letter.
         if font.scalable and "lastresort" not in font.postscript_name.lower():

@@ -16,7 +16,6 @@ from polarface.search.index import Index, open_index
 from polarface.search.memory import Member, MemoryGallery
 from polarface.search.pairs import Comparable
 from polarface.search.ranking import templates_of
-from polarface.workers.base import Item
 
 CLEARLY_SAME = 1e-4
 """The false-accept rate at which a face clearly is an enrolled person."""
@@ -33,7 +32,7 @@ class Probe(NamedTuple):
     description: object
 
     @classmethod
-    def of(cls, name: str, face: AlignedFace, matcher: StagedMatcher[Any]) -> "Probe":
+    def of(cls, name: str, face: AlignedFace, matcher: StagedMatcher[Any]) -> Probe:
         description = matcher.describe(face)
         return cls(Member.of(name, face, matcher, description), description)
 
@@ -56,7 +55,7 @@ def members_in(snapshot: Snapshot, name: str, rows: list[int]) -> list[Member]:
     return [Member(name, face, each.template, code.tobytes()) for face, each, code in held]
 
 
-def sample_of(items: Sequence[Item]) -> list[Item]:
+def sample_of[Item](items: Sequence[Item]) -> list[Item]:
     return list(items[:: len(items) // _SAMPLE + 1])
 
 

@@ -1,11 +1,11 @@
 """What enrolling and editing return. The fields are those of the commands' JSON."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from polarface.detection.photos import Refusal, Refused
 
-Change: TypeAlias = Literal["enrolled", "unchanged", "moved", "removed"]
+type Change = Literal["enrolled", "unchanged", "moved", "removed"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from polarface.arrays import Floats
 
-Shape: TypeAlias = tuple[int, int]
-Scores: TypeAlias = NDArray[np.floating]
+type Shape = tuple[int, int]
+type Scores = NDArray[np.floating]
 
 
 class ImageEstimator(BaseEstimator):  # type: ignore[misc]

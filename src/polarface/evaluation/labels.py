@@ -5,7 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from polarface.enrolment.names import canonical, fault_in
 from polarface.errors import UsageError
@@ -13,7 +13,7 @@ from polarface.sources.folders import PhotoSource, find_photos, is_folder
 from polarface.sources.guard import open_file
 from polarface.sources.origins import absolute
 
-Place: TypeAlias = str | os.PathLike[str]
+type Place = str | os.PathLike[str]
 
 _HEADINGS = {
     "path": ("path", "file", "filename", "file name", "image", "photo"),

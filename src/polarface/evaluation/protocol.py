@@ -21,6 +21,7 @@ from polarface.search.index import check_size
 from polarface.sources.origins import digest_of
 from polarface.workers.base import Progress, no_progress
 from polarface.workers.threads import Threads
+lazy from polarface.estimators import EstimatorMatcher
 
 DEFAULT_FOLDS = 5
 
@@ -134,8 +135,6 @@ def _matchers(methods: object) -> dict[str, Matcher[Any]]:
 def _matcher(method: Any) -> Matcher[Any]:  # noqa: ANN401
     if not _is_estimator(method):
         return get_matcher(method)
-    from polarface.estimators import EstimatorMatcher  # scikit-learn is slow to import
-
     return EstimatorMatcher(method)
 
 

@@ -12,6 +12,7 @@ from polarface.evaluation.figures import Figures
 from polarface.evaluation.findings import Findings
 from polarface.evaluation.labels import Place
 from polarface.evaluation.metrics import Curve
+lazy from polarface.evaluation.report import report
 
 _CURVE_RATES = np.append(0, np.logspace(-5, 0, 101))
 
@@ -46,8 +47,6 @@ class Evaluation(Findings):
 
     def save_html(self, path: Place) -> None:
         """Write the report: one file, with the curves and the worst mistakes as pictures."""
-        from polarface.evaluation.report import report  # Matplotlib is slow to import
-
         save_privately(path, report(self).encode(errors="backslashreplace"))
 
     def _search(self, method: str, attempt: Attempt) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from numbers import Integral
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from polarface.arrays import Numbers
 from polarface.errors import Message, UsageError
 from polarface.evaluation.labels import Labelled
 
-Split: TypeAlias = Literal["one-photo", "k-fold", "leave-one-out", "given"]
+Split = Literal["one-photo", "k-fold", "leave-one-out", "given"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 
 ALWAYS_ENROLLED = -1

@@ -90,7 +90,7 @@ class Database:
             finally:
                 self._active = None
 
-    def copy(self) -> "Database":
+    def copy(self) -> Database:
         """Return a temporary copy. The original is not changed, nor even migrated."""
         copy = Database(None, self._kind)
         with no_fork(), self._lock, explained(self.label, self._kind):

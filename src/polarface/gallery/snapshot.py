@@ -40,7 +40,7 @@ class Snapshot:
         state: State,
         derivation: Derivation | None,
         unstored: dict[int, Derived],
-        earlier: "Snapshot | None" = None,
+        earlier: Snapshot | None = None,
     ) -> None:
         self.state = state
         self.people = state.people

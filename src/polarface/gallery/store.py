@@ -40,7 +40,7 @@ class Store:
         self._database.close()
         self._snapshots = {}
 
-    def copy(self) -> "Store":
+    def copy(self) -> Store:
         """Return a temporary copy to try changes on."""
         return Store(self._database.copy() if self.exists() else None)
 

@@ -4,12 +4,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from polarface.errors import GalleryError
 from polarface.gallery.failures import code_of
-
-Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 300
 """How long to wait for another process to finish its transaction."""
@@ -43,7 +40,7 @@ def pragma(connection: sqlite3.Connection, name: str) -> int:
     return patiently(lambda: connection.execute(f"PRAGMA {name}").fetchall())[0][0]
 
 
-def patiently(attempt: Callable[[], Result]) -> Result:
+def patiently[Result](attempt: Callable[[], Result]) -> Result:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         try:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from math import sqrt
 
 import numpy as np
+lazy import faiss
 
 from polarface.arrays import Floats, Numbers
 from polarface.methods.calibration import CERTAIN, DEFAULT_FALSE_ACCEPT
@@ -58,7 +59,7 @@ class _Group:
         self.faces, self.photos = [face], {photo}
         self._refused: dict[_Group, int] = {}  # with the faces that the two had between them
 
-    def accepts(self, other: "_Group", faces: Sequence[Comparable], rate: float) -> bool:
+    def accepts(self, other: _Group, faces: Sequence[Comparable], rate: float) -> bool:
         size = len(self.faces) + len(other.faces)
         if size < 1.5 * self._refused.get(other, 0):  # too little has changed to ask again
             return False
@@ -71,7 +72,7 @@ class _Group:
         self._refused[other] = size
         return False
 
-    def scores(self, other: "_Group", faces: Sequence[Comparable]) -> Floats:
+    def scores(self, other: _Group, faces: Sequence[Comparable]) -> Floats:
         sample = [faces[place] for place in self.sample]
         return np.array([faces[place].scores(sample) for place in other.sample])
 
@@ -124,8 +125,6 @@ def _neighbours(faces: Sequence[Comparable]) -> Numbers:
         return np.tile(np.arange(len(faces)), (len(faces), 1))
     if not isinstance(matcher := faces[0].matcher, StagedMatcher):
         return _neighbours_by_score(faces)
-    import faiss
-
     keys = np.stack([matcher.vector(face.description) for face in faces])
     size = keys.shape[1]
     index: faiss.Index = faiss.IndexFlatIP(size)

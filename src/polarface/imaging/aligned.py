@@ -1,7 +1,7 @@
 """An upright face in a fixed frame: what matchers describe and galleries store."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ CHROMA_FRAME = FRAME.resized(0.5)
 
 _TOP, _SIDE = FRAME.height - CROP.height, (FRAME.width - CROP.width) // 2
 
-Framing: TypeAlias = tuple[float, ...]
+type Framing = tuple[float, ...]
 """Where a face lay in a cropped picture: x, y and eye distance as shares of it, rotation, yaw."""
 
 

@@ -72,7 +72,7 @@ def lift_shadows(pixels: Pixels) -> NDArray[np.uint8]:
     brightest = np.asarray(reduce(cv2.max, planes), np.float32)
     zoom = 1 / min(8, height, width)  # averaging is only quick at a whole ratio
     coarse = cv2.resize(brightest, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    level = _blur(coarse / np.float32(white), 4.0, reach=10)
+    level = _blur(np.asarray(coarse, np.float32) / white, 4.0, reach=10)
     gain = cv2.resize(np.maximum(_SHADOW / (level + 0.002), 1) * (255 / white), (width, height))
     lifted = [cv2.multiply(plane, gain, dtype=cv2.CV_8U) for plane in planes]
     return np.broadcast_to(lifted, (3, height, width))

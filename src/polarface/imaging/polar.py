@@ -4,7 +4,7 @@ A polar image has a row for each ring and a column for each ray. Column 0 points
 the rays go counter-clockwise on screen, so turning a picture about the pole rolls the columns.
 """
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from polarface.arrays import Floats, Grey, Point
 
-Interpolation: TypeAlias = Literal["linear", "cubic"]
+type Interpolation = Literal["linear", "cubic"]
 
 _KERNELS = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
 _KERNEL_REACH = 2  # samples that the cubic kernel reads on each side of a point
@@ -64,7 +64,7 @@ def sample_polar(
     ``x = pole_x + r cos(a)`` and ``y = pole_y - r sin(a)``, since y grows downwards.
     The result has shape (..., len(radii), len(degrees)).
     """
-    radians = np.deg2rad(degrees)
+    radians = np.deg2rad(np.asarray(degrees))
     x = pole[0] + np.outer(np.asarray(radii), np.cos(radians))
     y = pole[1] - np.outer(np.asarray(radii), np.sin(radians))
     return _resample(as_images(image), x, y, interpolation)

@@ -40,11 +40,11 @@ class Window:
         return self.height, self.width
 
     @property
-    def pose(self) -> "Pose":
+    def pose(self) -> Pose:
         """The pose of the face in a picture that was sampled through this window."""
         return Pose((self.width - 1) / 2, (self.height - 1) / 2 + self.rise * self.unit, self.unit)
 
-    def resized(self, factor: float) -> "Window":
+    def resized(self, factor: float) -> Window:
         """Return the same rectangle with `factor` times as many pixels each way."""
         width, height = round(self.width * factor), round(self.height * factor)
         return Window(width, height, self.unit * factor, self.rise)
@@ -93,25 +93,25 @@ class Pose:
         """The pixels of `LANDMARKS`, as rows (x, y)."""
         x, y = LANDMARKS.T
         turned = x * cos(radians(self.yaw)) + _LANDMARK_DEPTHS * sin(radians(self.yaw))
-        return np.array(list(map(self.point, turned, y)))
+        return np.array(list(map(self.point, turned, y, strict=True)))
 
     def point(self, x: float, y: float) -> Point:
         """Return the pixel at face coordinates (x, y)."""
         c, s = cos(radians(self.rotation)), sin(radians(self.rotation))
         return self.x + self.unit * (c * x + s * y), self.y + self.unit * (c * y - s * x)
 
-    def then(self, step: "Pose") -> "Pose":
+    def then(self, step: Pose) -> Pose:
         """Return the pose in pixels of `step`, which is given in this pose's face coordinates."""
         x, y = self.point(step.x, step.y)
         return Pose(x, y, self.unit * step.unit, self.rotation + step.rotation, step.yaw)
 
-    def seen_from(self, frame: "Pose") -> "Pose":
+    def seen_from(self, frame: Pose) -> Pose:
         """Return the step for which `frame.then(step)` is this pose."""
         undo = Pose(0, 0, 1 / frame.unit, -frame.rotation)
         x, y = undo.point(self.x - frame.x, self.y - frame.y)
         return Pose(x, y, self.unit / frame.unit, self.rotation - frame.rotation, self.yaw)
 
-    def resized(self, factor: float) -> "Pose":
+    def resized(self, factor: float) -> Pose:
         """Return this pose in a copy of the picture that is `factor` times as large."""
         x, y = (self.x + 0.5) * factor - 0.5, (self.y + 0.5) * factor - 0.5
         return Pose(x, y, self.unit * factor, self.rotation, self.yaw)

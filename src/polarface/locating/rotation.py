@@ -4,8 +4,6 @@ Compensation only adds a constant to each ray. So the rays are split into their 
 detail, the detail is correlated once, and every round works on one number a ray.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +12,7 @@ from polarface.arrays import Floats
 from polarface.imaging.polar import as_images
 from polarface.imaging.symmetry import mirror_rays
 
-Reals: TypeAlias = NDArray[np.floating]
+type Reals = NDArray[np.floating]
 
 LIMIT = 30.0
 """Degrees searched on each side of upright, by default."""

@@ -5,7 +5,6 @@ see a gain. As printed, the correlation is not centred, and it is 0 if either bl
 """
 
 from itertools import pairwise, product
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike
 from polarface.arrays import Floats
 from polarface.imaging.polar import as_images
 
-Grid: TypeAlias = tuple[int, int]
+type Grid = tuple[int, int]
 """How many (rows, columns) of blocks a picture is cut into."""
 
 PAPER_GRID = (8, 8)

@@ -5,12 +5,11 @@ than pixels all work is done in the span of the samples, so no pixels × pixels 
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Doubles: TypeAlias = NDArray[np.float64]
+type Doubles = NDArray[np.float64]
 
 # A variance below this share of the largest is rounding error of float32 pixels, not a direction.
 _NEGLIGIBLE = 1e-10
@@ -27,7 +26,7 @@ class Subspace:
         """Return the (n, dimensions) coordinates of n samples."""
         return (_rows(samples) - self.mean) @ self.basis
 
-    def then(self, directions: Doubles) -> "Subspace":
+    def then(self, directions: Doubles) -> Subspace:
         """Return the subspace along `directions`, which are given in this one's coordinates."""
         return Subspace(self.mean, self.basis @ directions)
 

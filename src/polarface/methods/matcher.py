@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ from polarface.imaging.aligned import AlignedFace, Framing
 from polarface.methods.calibration import RIVALS, Calibration, ExponentialTail
 from polarface.methods.vectors import Vectors
 
-Description = TypeVar("Description")
-Templates: TypeAlias = NDArray[Any]
+type Templates = NDArray[Any]
 """Enrolled faces as a matcher keeps them, stacked along the first axis."""
 PREFIX_BYTES = 64
 """The start of a code, which every search scans."""
@@ -28,7 +27,7 @@ class Details(NamedTuple):
     view: Grey | None = None
 
 
-class Matcher(ABC, Generic[Description]):
+class Matcher[Description](ABC):
     """Describes faces and compares descriptions. A search compares every enrolled face."""
 
     id: str
@@ -56,14 +55,14 @@ class Matcher(ABC, Generic[Description]):
         The array may have named fields of evidence, for the calibration to combine.
         """
 
-    def preload(self) -> None:
+    def preload(self) -> None:  # noqa: B027
         """Start loading what `describe` needs, so that this overlaps with finding the faces."""
 
     def template(self, description: Description) -> Templates:
         """Return a description as it is enrolled, in a stack of one."""
         return np.asarray(description)[None]
 
-    def fit(self, templates: Templates, people: Numbers) -> "Matcher[Description]":
+    def fit(self, templates: Templates, people: Numbers) -> Matcher[Description]:
         """Return the matcher for this gallery. One that learns returns a fitted copy."""
         return self
 
@@ -79,7 +78,7 @@ class Matcher(ABC, Generic[Description]):
         return Details()
 
 
-class StagedMatcher(Matcher[Description]):
+class StagedMatcher[Description](Matcher[Description]):
     """A matcher whose templates a gallery stores, and that is searched from coarse to fine.
 
     Codes choose a shortlist, `screen` the finalists among those, and `compare` scores the
@@ -142,7 +141,7 @@ class StagedMatcher(Matcher[Description]):
         return np.zeros(0, self.template_type)
 
 
-class VectorMatcher(StagedMatcher[Description]):
+class VectorMatcher[Description](StagedMatcher[Description]):
     """A staged matcher whose code holds an embedding, after a prefix that is a hash of it."""
 
     @abstractmethod

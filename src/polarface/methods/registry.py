@@ -1,7 +1,7 @@
 """The methods that can be asked for by name."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 from polarface import models
 from polarface.errors import Message, ModelError, UsageError
@@ -11,7 +11,7 @@ from polarface.methods.fused import FusedMatcher
 from polarface.methods.matcher import Matcher
 from polarface.methods.own.files import method_in
 
-Method: TypeAlias = str | os.PathLike[str] | Matcher[Any] | None
+type Method = str | os.PathLike[str] | Matcher[Any] | None
 """A method's name, a file that `calibrate` wrote, a matcher, or None for the default."""
 
 METHODS: dict[str, Matcher[Any]] = {

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import ncnn
 import numpy as np
@@ -16,9 +15,6 @@ from numpy._core._multiarray_umath import __cpu_features__
 
 from polarface.arrays import Floats
 from polarface.networks.layers import INPUT, Layer, read_layers, serialise, with_int8_dense
-
-Source = TypeVar("Source")
-Loaded = TypeVar("Loaded")
 
 FITTED = Path(__file__).parents[1] / "fitted"
 
@@ -64,7 +60,7 @@ class Network:
             return [_extracted(extractor, name) for name in self._outputs]
 
 
-def loaded_once(load: Callable[[Source], Loaded]) -> Callable[[Source], Loaded]:
+def loaded_once[Source, Loaded](load: Callable[[Source], Loaded]) -> Callable[[Source], Loaded]:
     """Like `functools.cache`, but threads that ask at the same time wait for one to load it."""
     cached, lock = cache(load), threading.Lock()
 

@@ -155,7 +155,7 @@ class Recognizer(Archive):
         on_frame: FrameHandler | None = None,
         stop: Event | None = None,
         progress: Progress = no_progress,
-    ) -> Generator[Visit, None, None]:
+    ) -> Generator[Visit]:
         """Yield each person's visit when it ends. An error or Ctrl-C comes after the open ones.
 
         Parameters

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from polarface.matching.subspace import Doubles, Subspace, euclidean_distances, fit_pca
 
-Fit: TypeAlias = Callable[[Doubles, NDArray[np.int_]], Subspace]
-Method: TypeAlias = tuple[Doubles, Fit]
+type Fit = Callable[[Doubles, NDArray[np.int_]], Subspace]
+type Method = tuple[Doubles, Fit]
 """Each photo as a point, and the way to fit a subspace to the training ones."""
 
 
@@ -52,7 +51,7 @@ class Folds:
                 right = self._right(method, names[[first, second]])
                 inner[first, index] += right[self.folds == names[second]].sum()
                 inner[second, index] += right[self.folds == names[first]].sum()
-        chosen = zip(names, inner.argmax(axis=1), strict=True)
+        chosen = zip(names, inner.argmax(axis=1).tolist(), strict=True)
         return np.any([self._right(methods[index], fold) for fold, index in chosen], axis=0)
 
     def _right(self, method: Method, held_out: ArrayLike) -> NDArray[np.bool_]:

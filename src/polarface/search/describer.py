@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, NamedTuple, Self
+lazy from importlib.metadata import version
 
 from numpy.typing import ArrayLike
 
@@ -16,7 +17,7 @@ from polarface.methods.matcher import Matcher
 from polarface.networks import FITTED, fingerprint
 from polarface.sources.folders import PhotoSource
 from polarface.sources.reading import Photo
-from polarface.workers.base import Result, Workers
+from polarface.workers.base import Workers
 from polarface.workers.cluster import cluster
 from polarface.workers.threads import Threads, run_job
 
@@ -73,7 +74,7 @@ class Machines(NamedTuple):
             return self.threads(photos)
         return cluster(self.scheduler, partial(_version, needs_models))
 
-    def map_described(
+    def map_described[Result](
         self,
         work: Callable[[tuple[int, Described]], Result],
         describer: Describer,
@@ -94,7 +95,7 @@ class Machines(NamedTuple):
                 yield from threads.map(work, enumerate(described), live=live)
 
 
-def _describe_and_work(
+def _describe_and_work[Result](
     describer: Describer,
     work: Callable[[tuple[int, Described]], Result],
     numbered: tuple[int, PhotoSource],
@@ -104,7 +105,5 @@ def _describe_and_work(
 
 def _version(with_models: bool) -> str:
     """Return a text that differs between machines that could give different answers."""
-    from importlib.metadata import version
-
     fitted = fingerprint(*sorted(file.name for file in FITTED.iterdir()))
     return f"{version('polarface')} {fitted} {with_models and models.load() and models.SHA256}"

@@ -67,7 +67,7 @@ class Identifier:
 
     def photo(self, numbered: tuple[int, Described]) -> list[Identification]:
         photo, (detections, descriptions) = numbered
-        verdicts = list(map(self.search, detections.faces, descriptions))
+        verdicts = list(map(self.search, detections.faces, descriptions, strict=True))
         rows = rows_of(detections, verdicts, self.searcher.matcher.id, photo)
         if not self.embeddings:
             return rows

@@ -27,9 +27,7 @@ _DOUBTFUL_RATE_FACTOR = 0.1
 _BATCH = 256
 
 
-def open_index(
-    gallery: Gallery, matcher: Matcher[Any], sizes: SearchSizes | None = None
-) -> "Index":
+def open_index(gallery: Gallery, matcher: Matcher[Any], sizes: SearchSizes | None = None) -> Index:
     """Return the index that suits the matcher."""
     if isinstance(matcher, StagedMatcher):
         return StagedIndex(gallery, matcher, sizes or SearchSizes())

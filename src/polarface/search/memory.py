@@ -36,7 +36,7 @@ class Member(NamedTuple):
     @classmethod
     def of(
         cls, name: str, face: AlignedFace, matcher: Matcher[Any], description: object = None
-    ) -> "Member":
+    ) -> Member:
         if not isinstance(matcher, StagedMatcher):
             return cls(name, face)
         described = matcher.describe(face) if description is None else description

@@ -26,7 +26,7 @@ class Comparable:
     def of(cls, matcher: Matcher[Any], description: object) -> Self:
         return cls(matcher, matcher.compact(description), matcher.template(description))
 
-    def scores(self, others: Sequence["Comparable"]) -> Floats:
+    def scores(self, others: Sequence[Comparable]) -> Floats:
         return self.against(np.concatenate([other.template for other in others]))
 
     def against(self, templates: Templates) -> Floats:
@@ -35,7 +35,7 @@ class Comparable:
         return self.matcher.calibration.pair_scores(raw, self._cohort)
 
     def search(
-        self, nearest: Sequence["Comparable"], people: Numbers, everyone: int, false_accept: float
+        self, nearest: Sequence[Comparable], people: Numbers, everyone: int, false_accept: float
     ) -> int | None:
         """Return which of `people` it is, if any. Theirs are its `nearest` among `everyone`'s."""
         templates = np.concatenate([face.template for face in nearest])

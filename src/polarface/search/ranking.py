@@ -28,9 +28,7 @@ class Comparisons(NamedTuple):
     probes: list[Any]
 
     @classmethod
-    def best_of(
-        cls, several: Sequence["Comparisons"], matcher: StagedMatcher[Any]
-    ) -> "Comparisons":
+    def best_of(cls, several: Sequence[Comparisons], matcher: StagedMatcher[Any]) -> Comparisons:
         """Keep for each face the comparison at the pose that fits it best."""
         faces = np.concatenate([each.faces for each in several])
         raw = np.concatenate([each.raw for each in several])

@@ -1,13 +1,13 @@
 """What a search concludes."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
 from polarface.detection.photos import Faceless
 
-Status: TypeAlias = Literal["match", "unknown"] | Faceless
+type Status = Literal["match", "unknown"] | Faceless
 
 
 class Candidate(NamedTuple):

@@ -1,7 +1,7 @@
 """Searching a stored gallery, which other threads and processes may change."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from polarface.detection.face import Face
 from polarface.gallery.snapshot import Snapshot, StaleSnapshotError
@@ -11,8 +11,6 @@ from polarface.search.derivation import Deriver
 from polarface.search.index import Index, open_index
 from polarface.search.results import Verdict
 from polarface.workers.threads import run_job
-
-Result = TypeVar("Result")
 
 
 class Searcher:
@@ -35,7 +33,7 @@ class Searcher:
         """Return the index of the gallery as it is now, or raise if that is missing or damaged."""
         return self.read(lambda index: index)
 
-    def read(self, query: Callable[[Index], Result]) -> Result:
+    def read[Result](self, query: Callable[[Index], Result]) -> Result:
         """Answer from one revision. Threads and writers rarely wait for each other."""
         try:
             return run_job(self._answer, query, True)
@@ -43,7 +41,7 @@ class Searcher:
             with self.store.reading():  # this time, keep the writers out
                 return self._answer(query, False)
 
-    def _answer(self, query: Callable[[Index], Result], store: bool) -> Result:
+    def _answer[Result](self, query: Callable[[Index], Result], store: bool) -> Result:
         deriver = self._deriver
         snapshot = deriver.snapshot(store=store) if deriver else self.store.snapshot(None)
         assert snapshot is not None

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import faiss
 
 from polarface.arrays import Numbers
 from polarface.gallery.snapshot import Entry
@@ -163,8 +164,6 @@ def nearest(codes: NDArray[np.uint8], code: NDArray[np.uint8], count: int) -> Nu
         for words, word in zip(codes.view(np.uint64).T, code.view(np.uint64), strict=True):
             distances += np.bitwise_count(words ^ word)
         return np.argsort(distances, kind="stable")[:count]
-    import faiss
-
     # One query uses one thread. The others would only spin, and slow all that follows sevenfold.
     threads = faiss.omp_get_max_threads()
     faiss.omp_set_num_threads(1)

@@ -1,7 +1,7 @@
 """What the routes share, and the dependencies through which they get it."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Request
 
@@ -22,7 +22,7 @@ from polarface.service.uploads import Form, Upload, read_form
 from polarface.sources.folders import PhotoSource
 from polarface.workers.threads import thread_count
 
-Work: TypeAlias = Literal["recognition", "edits", "listings", "pictures", "upkeep"]
+type Work = Literal["recognition", "edits", "listings", "pictures", "upkeep"]
 
 _REMEDIES = {
     "no_face": (Code.NO_FACE, "Use a clear photo taken from the front."),
@@ -129,11 +129,11 @@ async def _opens_archive(request: Request) -> bool:
     return request.state.opens_archive
 
 
-OpensArchive: TypeAlias = Annotated[bool, Depends(_opens_archive)]
-Keys: TypeAlias = Annotated[Access, Depends(_access)]
-Shared: TypeAlias = Annotated[Service, Depends(_service)]
-PhotoToRecognize: TypeAlias = Annotated[Form, turn("recognition", "file")]
-PhotoToEnroll: TypeAlias = Annotated[Form, turn("edits", "file")]
+OpensArchive = Annotated[bool, Depends(_opens_archive)]
+Keys = Annotated[Access, Depends(_access)]
+Shared = Annotated[Service, Depends(_service)]
+PhotoToRecognize = Annotated[Form, turn("recognition", "file")]
+PhotoToEnroll = Annotated[Form, turn("edits", "file")]
 EDIT = (turn("edits"),)
 LISTING = (turn("listings"),)
 PICTURES = (turn("pictures"),)

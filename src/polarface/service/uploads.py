@@ -4,7 +4,7 @@ import base64
 import json
 from collections.abc import Mapping, Sequence
 from io import BytesIO
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from fastapi import Request
 from pydantic import BaseModel, ValidationError
@@ -14,8 +14,6 @@ from starlette.formparsers import FormParser, MultiPartException, MultiPartParse
 
 from polarface.service.failures import Code, RequestError
 from polarface.service.guard import MAX_BODY
-
-Options = TypeVar("Options", bound=BaseModel)
 
 
 class Upload(NamedTuple):
@@ -34,7 +32,7 @@ class Form(NamedTuple):
     fields: Mapping[str, str] = {}
     """The form's text fields, but for those to which the query gives a value."""
 
-    def options(self, query: Options) -> Options:
+    def options[Options: BaseModel](self, query: Options) -> Options:
         """Return the query's options with the fields added, since CompreFace reads both."""
         try:
             return query.model_validate({**query.model_dump(), **self.fields})

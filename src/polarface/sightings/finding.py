@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from polarface.sightings.names import Mask, Names
 from polarface.sightings.store.contents import Contents, clock_seconds
 from polarface.sightings.store.schema import Kind
 
-When: TypeAlias = str | date | None
+type When = str | date | None
 """A year, month, day or moment. As text: 2019, 2019-07, 2019-07-04 or 2019-07-04T15:30."""
 
 

@@ -1,6 +1,6 @@
 """Who each face is. A tag outranks another program's name, which outranks a guess."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from polarface.gallery.records import short_id
 from polarface.sightings.store.contents import Contents
 from polarface.sightings.store.schema import Act, Kind, Level
 
-Mask: TypeAlias = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 
 class Names(NamedTuple):

@@ -18,7 +18,7 @@ from polarface.gallery.catalogue import Catalogue
 from polarface.gallery.editor import Editor
 from polarface.gallery.records import Origin, StoredFace, new_id
 from polarface.sightings.guesses.guesser import Guesser
-from polarface.sightings.names import key_of, stated
+from polarface.sightings.names import Mask, key_of, stated
 from polarface.sightings.people import follow_renames
 from polarface.sightings.store.contents import Changes, Contents
 from polarface.sightings.store.schema import Stage
@@ -128,7 +128,7 @@ def _candidates(contents: Contents, person: Numbers) -> Numbers:
     return np.flatnonzero(is_fit & (person > 0) & ~(faces["pet"] | faces["offered"]))
 
 
-def _varied(contents: Contents, offered: Numbers, is_theirs: Numbers, most: int) -> list[int]:
+def _varied(contents: Contents, offered: Numbers, is_theirs: Mask, most: int) -> list[int]:
     """Return good faces, each the least like the person's examples and those chosen before it."""
     quality = contents.faces["quality"]
     teaching = np.flatnonzero(contents.faces["teaches"] & is_theirs)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from io import BytesIO
 from operator import length_hint
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeGuard, cast
+from typing import NamedTuple, TypeGuard, cast
 
 import numpy as np
 from PIL import Image
@@ -20,10 +20,10 @@ from polarface.sources.origins import absolute
 from polarface.sources.placeholders import has_placeholder, original_names
 from polarface.sources.reading import Content, Source, is_source, label_of, read_content
 
-Sources: TypeAlias = Source | Iterable[Source]
+type Sources = Source | Iterable[Source]
 """A photo, a folder, or several of either."""
 
-Found: TypeAlias = tuple[str, tuple[str, ...], Container[str]]
+type Found = tuple[str, tuple[str, ...], Container[str]]
 """A photo's path, its parts below the walked folder, and the names of all that lies beside it."""
 
 MAX_DEPTH = 200  # of folders within folders

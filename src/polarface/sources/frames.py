@@ -3,17 +3,18 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+lazy import av
+lazy from av import FFmpegError
+lazy from av.sidedata.sidedata import SideDataContainer
+lazy from av.video.reformatter import VideoReformatter
 
 from polarface.arrays import Grey
 from polarface.errors import PolarfaceError
 from polarface.sources.pixels import Pixels, to_grey
 from polarface.sources.reading import Photo
-
-if TYPE_CHECKING:
-    import av
 
 MOST_PIXELS = 8192 * 4320
 _COLOUR_SPACES = {8: "YCgCo", 10: "BT.2020 constant luminance", 14: "ICtCp"}  # ITU-T H.273
@@ -50,7 +51,7 @@ class Frame(NamedTuple):
 class Video:
     label: str
     """What messages call it. It holds no password."""
-    frames: Generator[Frame, None, None]
+    frames: Generator[Frame]
     """Raises VideoError after the last frame that could be read, if others could not."""
     count: int | None = None
     """About how many frames there are."""
@@ -71,7 +72,7 @@ class PhotoPicture(NamedTuple):
 
 
 class DecodedPicture:
-    def __init__(self, frame: "av.VideoFrame", stream: "av.VideoStream", label: str) -> None:
+    def __init__(self, frame: av.VideoFrame, stream: av.VideoStream, label: str) -> None:
         self._frame, self._label = frame, label
         stretched = round(frame.width * (stream.sample_aspect_ratio or 1))  # as in CCTV
         self._size = min(max(stretched, frame.width // 3, 1), frame.width * 3), frame.height
@@ -83,9 +84,6 @@ class DecodedPicture:
         return to_grey(self._converted(_shrink(self._size, side), "gray", "AREA"))
 
     def _converted(self, shrink: int, format: str, interpolation: str) -> Pixels:
-        from av import FFmpegError
-        from av.video.reformatter import VideoReformatter
-
         frame, (width, height) = self._frame, (-(-side // shrink) for side in self._size)
         try:
             # A frame's own reformatter is not safe in two threads.
@@ -105,10 +103,8 @@ def _shrink(size: tuple[int, int], side: int) -> int:
     return 1 << max((max(size) // side).bit_length() - 1, 0)
 
 
-def _upright(pixels: Pixels, frame: "av.VideoFrame") -> Pixels:
+def _upright(pixels: Pixels, frame: av.VideoFrame) -> Pixels:
     """Apply the display matrix, which shows the pixel (x, y) at (ax + cy, bx + dy)."""
-    from av.sidedata.sidedata import SideDataContainer
-
     # `frame.side_data` makes a reference cycle, so frames would pile up between collections.
     matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:

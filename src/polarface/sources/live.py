@@ -7,14 +7,13 @@ from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
 from datetime import datetime
-from typing import TypeAlias
 
 import cv2
 
 from polarface.sources.frames import Frame, PhotoPicture, Picture, Video, VideoError
 from polarface.sources.reading import Photo
 
-Pictures: TypeAlias = Generator[Picture, None, None]
+type Pictures = Generator[Picture]
 """One connection's frames. It ends when the connection breaks."""
 
 _RETRY_EVERY = 1.0
@@ -60,7 +59,7 @@ class _Receiver:
         self._start = time.monotonic()
         self._failure: str | None = None
 
-    def frames(self, opened: Pictures | None) -> Generator[Frame, None, None]:
+    def frames(self, opened: Pictures | None) -> Generator[Frame]:
         thread = threading.Thread(target=self._keep_receiving, args=[opened], daemon=True)
         thread.start()
         try:

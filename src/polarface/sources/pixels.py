@@ -1,6 +1,6 @@
 """Arrays and decoded images to the pixels that a viewer shows, at their own depth."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from PIL import ExifTags, Image
 
 from polarface.arrays import Grey
 
-Pixels: TypeAlias = NDArray[Any]
+type Pixels = NDArray[Any]
 """Grey (height, width) or RGB (height, width, 3): uint8, or float32 from 0 to 1 if deeper."""
 
 _LUMA = np.array([0.299, 0.587, 0.114], dtype=np.float32)  # the weights of Pillow's own grey

@@ -4,7 +4,7 @@ import math
 import os
 from contextlib import suppress
 from io import BytesIO, IOBase, TextIOBase
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class OpenFile(Protocol):
     def read(self) -> bytes: ...
 
 
-Content: TypeAlias = bytes | bytearray | memoryview | OpenFile
+Content = bytes | bytearray | memoryview | OpenFile
 """A file's bytes, or a binary file or stream that holds them."""
 
 
@@ -39,7 +39,7 @@ class FoundFace:
     path: str
 
 
-Source: TypeAlias = str | os.PathLike[str] | Content | NDArray[Any] | Image.Image | FoundFace
+type Source = str | os.PathLike[str] | Content | NDArray[Any] | Image.Image | FoundFace
 """A path, a file's content, a Pillow image, or a grey or RGB array (uint8, uint16, or 0 to 1)."""
 
 _SIDEWAYS = {

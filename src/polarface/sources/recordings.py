@@ -67,7 +67,7 @@ class _Reader:
         self._time = 0.0
         self._first_damage: float | None = None
 
-    def frames(self, closing: ExitStack) -> Generator[Frame, None, None]:
+    def frames(self, closing: ExitStack) -> Generator[Frame]:
         shift = -self._start
         step = float(1 / (self._stream.guessed_rate or 25))
         with closing:
@@ -103,13 +103,13 @@ class _Reader:
                     self._read_until = max(self._read_until, end - min(self._start, 0))
                 if packet.size and packet.stream is self._stream:
                     yield from self._decode(last := packet)
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError, OSError:
             self._note_damage()
         yield from self._decode(None)
         if self._container.format.name == "gif" and last and not _ends_gif(bytes(last)):
             self._note_damage()
 
-    def _decode(self, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+    def _decode(self, packet: av.Packet[Any] | None) -> list[av.VideoFrame]:
         try:
             frames = self._stream.decode(packet)
         except av.FFmpegError:

@@ -6,7 +6,6 @@ from collections.abc import Generator, Iterable, Sized
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,8 +14,12 @@ from polarface.sources.folders import iter_photos
 from polarface.sources.frames import Frame, PhotoPicture, Video
 from polarface.sources.reading import Photo, Source, is_source
 from polarface.sources.tunnel import read_certificate
+lazy from polarface.sources.connection import label_of_address
+lazy from polarface.sources.live import device_pictures, live_video
+lazy from polarface.sources.recordings import open_recording
+lazy from polarface.sources.streams import open_address, stream_pictures
 
-VideoSource: TypeAlias = str | os.PathLike[str] | int | Iterable[Source]
+type VideoSource = str | os.PathLike[str] | int | Iterable[Source]
 """A file, an RTSP or MJPEG address, a camera's number, or frames in any form that a photo takes."""
 
 DEFAULT_FPS = 30
@@ -53,12 +56,6 @@ def open_video(
         )
     if fps is not None:
         raise UsageError("`fps` is only for an iterable of frames. A video has its own times.")
-    # Here, because PyAV is slow to import.
-    from polarface.sources.connection import label_of_address
-    from polarface.sources.live import device_pictures, live_video
-    from polarface.sources.recordings import open_recording
-    from polarface.sources.streams import open_address
-
     name = str(source) if isinstance(source, int) else os.fsdecode(source)
     is_number = re.fullmatch(r"\d{1,4}", name) and not isinstance(source, os.PathLike)
     if is_number or (name.startswith(DEVICES) and Path(name).is_char_device()):
@@ -73,9 +70,6 @@ def open_video(
 
 def open_camera(source: str | int, certificate: Path | None, label: str) -> Video:
     """Return a camera's live video at once. While it is down, the frames say why."""
-    from polarface.sources.live import device_pictures, live_video
-    from polarface.sources.streams import stream_pictures
-
     if isinstance(source, int) or source.startswith(DEVICES):
         return live_video(label, partial(device_pictures, source, label), None)
     trusted = None if certificate is None else read_certificate(certificate)
@@ -87,6 +81,6 @@ def is_address(name: str) -> bool:
     return bool(re.search(r"\w\w:/|:.*@|(?i:pass|pwd)\w*=", name)) and not os.path.lexists(name)
 
 
-def _timed(pictures: Iterable[Source], fps: float) -> Generator[Frame, None, None]:
+def _timed(pictures: Iterable[Source], fps: float) -> Generator[Frame]:
     for number, picture in enumerate(iter_photos(pictures)):
         yield Frame(number / fps, PhotoPicture(Photo(picture.source, label=picture.label)))

@@ -20,12 +20,15 @@ class Region(NamedTuple):
         (x, y, width, height), (across, down) = box, size
         return cls(x / across, y / down, (x + width) / across, (y + height) / down)
 
-    def join(self, other: "Region | None") -> "Region":
+    def join(self, other: Region | None) -> Region:
         """Return the least region that holds both."""
         other = other or self
-        return Region(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+        return Region(
+            *map(min, self[:2], other[:2], strict=True),
+            *map(max, self[2:], other[2:], strict=True),
+        )
 
-    def overlaps(self, other: "Region") -> bool:
+    def overlaps(self, other: Region) -> bool:
         is_across = self.left < other.right and other.left < self.right
         return is_across and self.top < other.bottom and other.top < self.bottom
 

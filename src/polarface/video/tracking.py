@@ -144,13 +144,13 @@ class Track:
         if frame.time - self._resting_since >= _STILL_SECONDS and not self.is_poster:
             self.poster = Poster(self._rest, self.latest.comparable)
 
-    def succeed(self, lost: "Track") -> None:
+    def succeed(self, lost: Track) -> None:
         """Note that this track began where another was lost."""
         self._shares_place = lost._shares_place = True
         if not lost.is_visit:  # or a face that no track can hold for long would never be reported
             self._sure, lost._sure = self._sure + lost._sure, 0
 
-    def absorb(self, other: "Track") -> None:
+    def absorb(self, other: Track) -> None:
         """Take over the observations of a track that turned out to be the same person."""
         self.first = min(self.first, other.first, key=lambda frame: frame.time)
         if other.last.time > self.last.time:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from polarface.detection.portraits import portrait
 from polarface.video.strangers import is_stranger
 from polarface.video.tracking import Observation, Track
 
-Box: TypeAlias = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class Event(NamedTuple):
     best: Observation
 
 
-Listener: TypeAlias = Callable[[Event], object]
+type Listener = Callable[[Event], object]
 
 
 class Announcer:

@@ -7,7 +7,7 @@ from functools import partial
 from math import inf
 from threading import Event
 from time import monotonic
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from polarface.video.regions import WHOLE, Region
 from polarface.video.scenes import Scene
 from polarface.video.tracking import LONGEST_GAP, Observation, Track, Tracker
 from polarface.video.visits import Announcer, Box, Visit
-from polarface.workers.base import Progress, Result
+from polarface.workers.base import Progress
 from polarface.workers.threads import Threads, run_job
 
 INTERVAL = 0.2
@@ -30,7 +30,7 @@ INTERVAL = 0.2
 _MOST_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
 _GALLERY_PATIENCE = 30.0  # seconds, for a live source
 
-FrameHandler: TypeAlias = Callable[[float, Pixels, list[tuple[Box, str | None]]], object]
+type FrameHandler = Callable[[float, Pixels, list[tuple[Box, str | None]]], object]
 """Takes a frame's time, its picture, and each face's box with the name known so far."""
 
 
@@ -63,9 +63,7 @@ class Watcher:
         self._failure: BaseException | None = None
         self._boxes: tuple[float, dict[Track, Box]] = 0.0, {}  # in the last searched frame
 
-    def visits(
-        self, video: Video, workers: int | None, progress: Progress
-    ) -> Generator[Visit, None, None]:
+    def visits(self, video: Video, workers: int | None, progress: Progress) -> Generator[Visit]:
         """Yield each visit when it ends. Whatever stops the video, the open ones come first."""
         steps = self._steps(progress(video.frames, video.count), INTERVAL * video.is_timed)
         patience = _GALLERY_PATIENCE * video.live
@@ -135,7 +133,7 @@ class Watcher:
     def _ended(self, now: float) -> list[Visit]:
         return list(filter(None, map(self.announcer.end, self._tracker.end(now))))
 
-    def _retrying(self, work: Callable[[], Result], patience: float) -> Result:
+    def _retrying[Result](self, work: Callable[[], Result], patience: float) -> Result:
         """Try for `patience` seconds, since a gallery is unreadable while it is being replaced."""
         deadline, stop = monotonic() + patience, self.stop or Event()
         while True:

@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any
 
 from polarface.errors import ClusterError, PolarfaceError
 from polarface.sources.decoder import is_picture
 from polarface.sources.folders import PhotoSource
 from polarface.sources.guard import open_file
-from polarface.workers.base import Result, Workers
+from polarface.workers.base import Workers
 
-_Client: TypeAlias = Any  # Dask is optional, and mostly untyped
+type _Client = Any  # Dask is optional, and mostly untyped
 
 CONNECT_SECONDS = 15
 _AHEAD = 8  # photos a worker's thread, to hide the network's delay
@@ -27,7 +27,7 @@ class _Cluster(Workers[PhotoSource]):
         self._address = address
         self.window = _AHEAD * threads
 
-    def start(
+    def start[Result](
         self, work: Callable[[PhotoSource], Result], item: PhotoSource
     ) -> Callable[[], Result]:
         content = _read_picture(item.label) if item.path else item.source
@@ -40,7 +40,7 @@ class _Cluster(Workers[PhotoSource]):
             future = self._client.submit(task, pure=False)
         return partial(self._wait, future.result, item.label)
 
-    def _wait(self, result: Callable[[], Result], label: str) -> Result:
+    def _wait[Result](self, result: Callable[[], Result], label: str) -> Result:
         with _as_cluster_error(f"{self._address}, working on {label}"):
             return result()
 

@@ -15,18 +15,18 @@ from typing import Self
 
 from polarface.errors import Message, UsageError
 from polarface.forks import no_fork
-from polarface.workers.base import Item, Result, Workers
+from polarface.workers.base import Workers
 
 _AHEAD = 4  # items a thread, so that one slow photo does not leave the other cores idle
 
 
 @no_fork()
-def run_job(work: Callable[..., Result], *arguments: object) -> Result:
+def run_job[Result](work: Callable[..., Result], *arguments: object) -> Result:
     """Compute on this thread."""
     return work(*arguments)
 
 
-class Threads(Workers[Item]):
+class Threads[Item](Workers[Item]):
     """`count` threads (by default, one a core), but no more than `items`, if that is known.
 
     If that makes one, it is the caller's own.
@@ -40,16 +40,16 @@ class Threads(Workers[Item]):
         self._pool = ThreadPoolExecutor(count, "polarface") if count > 1 else None
         self.window = _AHEAD * count if self._pool else 1
 
-    def start(self, work: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
+    def start[Result](self, work: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
         job = partial(run_job, work, item)
         return self._pool.submit(job).result if self._pool else job
 
-    def map(
+    def map[Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], *, live: bool = False
     ) -> Iterator[Result]:
         return (run_job(work, item) for item in items) if live else super().map(work, items)
 
-    def map_paced(
+    def map_paced[Result](
         self, work: Callable[[Item], Result], items: Iterable[Item], seconds: float
     ) -> Iterator[Result]:
         """Like a live `map`, but once an item has taken this long, the next one is started."""

@@ -1,7 +1,7 @@
 """Made-up heads: a height field and its albedo, drawn in face coordinates."""
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,7 +12,7 @@ from polarface.arrays import Floats
 from polarface.imaging.pose import EYE_LINE, NOSE_BASE, Window
 
 CANVAS = Window(160, 208, 48)
-Field: TypeAlias = NDArray[Any]
+type Field = NDArray[Any]
 """A value at each point of the canvas."""
 
 

@@ -46,8 +46,8 @@ def extract_features(picture: Grey, pose: Pose) -> Features:
     texture = fine_texture(view)
     odds = networks.run_fitted("occlusion", occlusion_input(view, texture)).ravel()
     occlusion = 1 / (1 + np.exp(-odds))
-    light = (light - light.mean()).ravel()
-    return Features(shape, texture[..., None], light, occlusion, view, pose)
+    centred = np.asarray(light - light.mean(), np.float32).ravel()
+    return Features(shape, texture[..., None], centred, occlusion, view, pose)
 
 
 def occlusion_input(view: Grey, texture: Floats) -> Floats:

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,7 +14,7 @@ from polarface.imaging.aligned import AlignedFace
 from polarface.methods.own.onnx_file import OnnxFile
 from polarface.methods.sface import lifted_view
 
-Network: TypeAlias = Callable[[NDArray[np.uint8]], ArrayLike]
+type Network = Callable[[NDArray[np.uint8]], ArrayLike]
 """From an aligned face, as RGB of shape (112, 112, 3), to a vector of any size."""
 
 _one_at_a_time = threading.Lock()  # a user's function may hold state, as OpenCV's networks do

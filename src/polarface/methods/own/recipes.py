@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable
 from copy import copy
 from statistics import NormalDist
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class MatcherRecipe(NamedTuple):
         return calibrated
 
 
-Recipe: TypeAlias = NetworkRecipe | MatcherRecipe
+type Recipe = NetworkRecipe | MatcherRecipe
 
 
 def signature_of(subject: Network | Matcher[Any]) -> Floats:

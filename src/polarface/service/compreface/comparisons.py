@@ -2,7 +2,7 @@
 
 import time
 from math import exp
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
@@ -18,7 +18,6 @@ from polarface.service.compreface.similarity import decision, prediction, simila
 from polarface.service.context import PhotoToRecognize, Service, Shared, refusal, turn
 from polarface.service.uploads import Form, Upload, describe_body
 
-Item = TypeVar("Item")
 Options = Annotated[schemas.DetectionParameters, Query()]
 
 router = APIRouter(tags=["Photos"])
@@ -49,7 +48,7 @@ class _Found:
         names = {"detector": "polarface", "calculator": f"polarface.{service.matcher.id}"}
         self.versions = names if options.status else None
 
-    def at_least_one(self, results: list[Item]) -> list[Item]:
+    def at_least_one[Item](self, results: list[Item]) -> list[Item]:
         if not results:
             raise refusal(self.detections.failure)
         return results

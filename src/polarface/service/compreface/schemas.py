@@ -1,6 +1,6 @@
 """CompreFace's parameters and response bodies. `status` and `score` are polarface's additions."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -8,7 +8,7 @@ from polarface.service.failures import Code, RequestError
 
 MOST_PREDICTIONS = 100
 MOST_EMBEDDINGS = 10_000
-Decision: TypeAlias = Literal["match", "unknown"]
+Decision = Literal["match", "unknown"]
 
 
 class Parameters(BaseModel):
@@ -152,9 +152,7 @@ class Verification(BaseModel):
     result: list[PairVerification]
 
 
-Embeddings: TypeAlias = Annotated[
-    list[list[float]], Field(min_length=1, max_length=MOST_EMBEDDINGS)
-]
+Embeddings = Annotated[list[list[float]], Field(min_length=1, max_length=MOST_EMBEDDINGS)]
 
 
 class EmbeddingsBody(BaseModel):

@@ -27,7 +27,7 @@ class Area(NamedTuple):
     def size(self) -> float:
         return max(self.right - self.left, 0) * max(self.bottom - self.top, 0)
 
-    def upright(self, orientation: int) -> "Area":
+    def upright(self, orientation: int) -> Area:
         """Return where an area of the stored picture lies once that is turned upright."""
         left, top, right, bottom = self
         if orientation > 4:
@@ -38,12 +38,15 @@ class Area(NamedTuple):
             top, bottom = 1 - bottom, 1 - top
         return Area(left, top, right, bottom)
 
-    def stored(self, orientation: int) -> "Area":
+    def stored(self, orientation: int) -> Area:
         """The inverse of `upright`."""
         return self.upright(inverse(orientation))
 
-    def shared_with(self, other: "Area") -> float:
-        corners = *map(max, self[:2], other[:2]), *map(min, self[2:], other[2:])
+    def shared_with(self, other: Area) -> float:
+        corners = (
+            *map(max, self[:2], other[:2], strict=True),
+            *map(min, self[2:], other[2:], strict=True),
+        )
         return Area(*corners).size
 
 

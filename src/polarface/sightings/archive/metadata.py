@@ -92,7 +92,7 @@ def may_name(source: Source, name: str) -> bool:
         sidecars = sidecars_of(source.place)
         metadata = read_metadata(source.place, sidecars)
         keywords = [word for path in sidecars for word in read_sidecar(path).keywords()]
-    except (PhotoError, OSError):
+    except PhotoError, OSError:
         return True
     return name in [*keywords, *(region.name for region in metadata.regions + metadata.ours)]
 

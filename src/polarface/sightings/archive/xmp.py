@@ -5,15 +5,15 @@ A field may be an attribute or an element, and a structure may lie inside an `rd
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import isfinite
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from lxml import etree
 
 from polarface.enrolment.names import canonical, fault_in
 from polarface.sightings.archive.boxes import Area
 
-Element: TypeAlias = "etree._Element"
-Mark: TypeAlias = Literal["confirmed", "guess"]
+type Element = etree._Element
+type Mark = Literal["confirmed", "guess"]
 
 NAMESPACES = {
     "x": "adobe:ns:meta/",
@@ -221,7 +221,7 @@ def _holders(structure: Element) -> Iterator[Element]:
     yield from structure.iterchildren(_tag("rdf:Description"))
 
 
-def _child(structure: Element, name: str) -> "Element | None":
+def _child(structure: Element, name: str) -> Element | None:
     return next((x for each in _holders(structure) for x in each.iterchildren(_tag(name))), None)
 
 

@@ -23,7 +23,7 @@ from polarface.sightings.store.contents import Changes, Contents
 from polarface.sightings.store.file import SightingStore
 from polarface.sightings.store.schema import EXAMPLE, Level, Stage
 from polarface.sightings.store.sketches import SIZE, Sketches, sketch
-from polarface.workers.base import Progress, Result, no_progress
+from polarface.workers.base import Progress, no_progress
 from polarface.workers.threads import Threads
 
 _NEAR_MISS = 0.25
@@ -60,7 +60,7 @@ class Guesser:
             description = self.matcher.describe(face.aligned)
         return self.searcher.read(partial(self._search, face, description))
 
-    def map_stored(
+    def map_stored[Result](
         self, work: Callable[[Face], Result], ids: Sequence[int]
     ) -> Iterator[tuple[int, Result]]:
         """Yield each id with the work on its face, but for faces that are erased meanwhile."""

@@ -67,4 +67,4 @@ def _from_jpeg(jpeg: bytes) -> Floats:
     levels = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_GRAYSCALE)
     if levels is None:
         raise DamageError("a picture cannot be decoded")
-    return levels / np.float32(255)
+    return levels.astype(np.float32) / 255

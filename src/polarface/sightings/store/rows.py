@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,8 @@ from polarface.gallery.schema import expect, pack, unpack, value_of
 from polarface.sightings.store.schema import CHUNK, Header, Source
 from polarface.sightings.store.sketches import SIZE, Sketches
 
-Records: TypeAlias = NDArray[np.void]
-SourceChunks: TypeAlias = dict[int, list[Sequence[Any] | None]]
+type Records = NDArray[np.void]
+type SourceChunks = dict[int, list[Sequence[Any] | None]]
 
 
 class Table:

@@ -3,14 +3,12 @@
 A change of the gallery reads every face's, so they must be small.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
 from polarface.arrays import Floats
 
-Sketches: TypeAlias = NDArray[np.int8]
+type Sketches = NDArray[np.int8]
 
 SIZE = 512
 _KEPT = 128  # the first numbers say the most, so nothing is added to them
