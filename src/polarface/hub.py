@@ -28,6 +28,7 @@ LONGEST_PAUSE = 300  # the length of the hub's rate-limit window
 RETRY_SECONDS = 600
 MAX_BYTES = 64 * 2**20
 
+_LONGEST_TIMEOUT = 2**31 // 1000  # sockets refuse more milliseconds
 _HEADERS = {"User-Agent": "polarface", "Accept-Encoding": "identity"}
 
 
@@ -91,8 +92,10 @@ class Downloader:
             raise HubError("HF_HUB_OFFLINE is set")
         if "HF_ENDPOINT" in os.environ and not re.fullmatch(r"(?i)https?://[^\s/]\S*", _endpoint()):
             raise ModelError("HF_ENDPOINT is not an address. Write https://HOST, or unset it.")
-        self._answer_seconds = constants.HF_HUB_ETAG_TIMEOUT if patient else ANSWER_SECONDS
-        self._stall_seconds = constants.HF_HUB_DOWNLOAD_TIMEOUT if patient else STALL_SECONDS
+        answer = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_TIMEOUT)
+        stall = min(constants.HF_HUB_DOWNLOAD_TIMEOUT, _LONGEST_TIMEOUT)
+        self._answer_seconds = answer if patient else ANSWER_SECONDS
+        self._stall_seconds = stall if patient else STALL_SECONDS
         self._pauses, self._quiet = PAUSES if patient else (), quiet
 
     def say(self, message: str) -> None:
