@@ -19,6 +19,7 @@ def test_typing_only_searches_and_the_likeliest_person_comes_first(tab, server, 
     tab.press("Close")
 
     tab.names.last.click()
+    expect(tab.dialog.get_by_role("textbox")).to_be_focused()
     tab.page.keyboard.type("ZOE li\n")
     expect(tab.dialog.get_by_role("button", name="Zoë_Li")).to_be_focused()
     expect(tab.suggestions).to_have_text(["Zoë_Li"])

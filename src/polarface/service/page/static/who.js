@@ -72,7 +72,7 @@ export function whoIsThis(choose, options) {
     const step = enter ? 1 : { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || event.isComposing) return;
     event.preventDefault();
-    await view.loaded;
+    for (let load; load !== view.loaded; ) await (load = view.loaded); // one may replace another
     const stops = [input, ...view.querySelectorAll("button")].filter((x) => x.checkVisibility());
     stops[stops.indexOf(event.target) + step]?.focus();
   }
