@@ -21,7 +21,7 @@ _YUNET_SURE, _YUNET_SLOPE = 0.89, 25.0
 """The score at which YuNet alone makes a face sure, and the confidence that a unit of it adds."""
 _REPEATED_SCORE, _REPEATED_SLOPE = 0.75, 5.0
 """The same for a score that holds in two looks. Masks and profiles reach it; dogs and lamps not."""
-_PROFILE_YAW, _PROFILE_UNIT = 30, 2 * yunet.SMALLEST_UNIT
+_PROFILE_YAW, _PROFILE_UNIT = 25, 2 * yunet.SMALLEST_UNIT
 """The landmarks of a head that is turned further are too loose to take a second look by."""
 _ALIGNER_UNIT = 12
 
