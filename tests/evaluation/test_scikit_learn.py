@@ -109,8 +109,8 @@ def test_an_unfit_estimator_is_refused_with_the_cause(album, model, cause):
 def test_the_command_imports_a_method_from_the_current_folder(album, monkeypatch, capsys):
     monkeypatch.chdir(album.parent)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    (album.parent / "my_models.py").write_text("from sklearn.svm import SVC\nmodel = SVC(C=10)\n")
-    methods = ["my_models:model", "polarface.estimators:CosineClassifier"]
+    (album.parent / "my_svms.py").write_text("from sklearn.svm import SVC\nmodel = SVC(C=10)\n")
+    methods = ["my_svms:model", "polarface.estimators:CosineClassifier"]
 
     assert main(["evaluate", "album", "--method", *methods, "--format", "json"]) == 0
 

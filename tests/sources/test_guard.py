@@ -16,7 +16,7 @@ from polarface.workers.cluster import _read_picture
 
 
 def is_locked(path):
-    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
     done = subprocess.run([sys.executable, "-S", "-c", code, path], capture_output=True)
     return b"locked" in done.stderr
 
