@@ -1,4 +1,4 @@
-"""Networks that are brought in as a user would, calibrated on half of `lfw`. See docs/networks.md.
+"""Networks that are brought in as a user would, calibrated on half of `lfw`. See docs/accuracy.md.
 
 python benchmarks/own_network.py [default] [sface] [dlib]
 """

@@ -1,4 +1,4 @@
-"""What `polarface.compare` names from vectors alone, beside the full method. See docs/vectors.md.
+"""What `polarface.compare` names from vectors alone, beside the full method. See docs/accuracy.md.
 
 python benchmarks/vectors.py [SET...]
 """

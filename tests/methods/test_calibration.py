@@ -11,7 +11,7 @@ from polarface.methods.registry import METHODS
 ELASTIC = "similarity", "light_weight", "shape_similarity", "shared_occlusion"
 ORDINARY = {
     "cosine": 0.5,
-    "crowding": 0.05,
+    "distinctiveness": 0,
     "correlation": 0,
     "shape_similarity": 0.3,
     "hard_light": 0.2,
@@ -79,9 +79,13 @@ def test_no_correlation_names_a_face_that_the_embedding_rejects():
     assert [passes(1, 0.2), passes(0, 0.38), passes(0.25, 0.38)] == [False, False, True]
 
 
-@pytest.mark.parametrize("kind", ["crowding", "shape_similarity", "hard_light", "greyness"])
+@pytest.mark.parametrize("kind", ["shape_similarity", "hard_light", "greyness"])
 def test_what_makes_strangers_alike_lowers_the_fused_score(kind):
     assert fused_score({kind: 0.7}) < fused_score({})
+
+
+def test_faces_that_resemble_many_people_score_lower():
+    assert fused_score({"distinctiveness": -0.2}) < fused_score({})
 
 
 def test_only_rivals_who_are_unusually_alike_lower_the_fused_score():

@@ -1,18 +1,21 @@
 """The statistics of the fitting sets' embeddings."""
 
 from collections import defaultdict
-from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
 
 from fusion.sources import FittingSet
 from polarface.arrays import Floats
-from polarface.calibrating import population
+from polarface.calibrating.population import fit_whitening
+from polarface.methods import sface
 from polarface.methods.fused.population import Population
 
 _YOUNG = "utkface/children", "utkface/teens", "ages-4-8", "ages-9-19"
 _OTHER_AGES = "utkface/babies", "ages-0-3", "families", "rendered"
+_embed = cache(sface.embed)
 
 
 def fit_population(sets: list[FittingSet]) -> Population:
@@ -20,14 +23,13 @@ def fit_population(sets: list[FittingSet]) -> Population:
     for each in sets:
         by_person = defaultdict(list)
         for sample in each.enrolled + each.probes:
-            by_person[sample.person].append(sample.description)
-        for person, own in by_person.items():
-            taken = rng.permutation(own)[: int(each.photos_each + rng.random())]
-            # Numbers repeat between the folders of one source. That only counts too few people.
-            rows += [(embedding, f"{each.source} {person}", each.name) for embedding in taken]
-    embeddings, people, names = map(np.array, zip(*rows, strict=True))
-    fitted = population.fit_population(embeddings, people)
-    return replace(fitted, ages=_youth(fitted.whitened(embeddings), names))
+            by_person[sample.person].append(sample.face.aligned)
+        for own in by_person.values():
+            taken = rng.permutation(len(own))[: int(each.photos_each + rng.random())]
+            rows += [(_embed(own[place]), each.name) for place in taken]
+    embeddings, names = map(np.array, zip(*rows, strict=True))
+    whitening = fit_whitening(embeddings)
+    return Population(whitening, _youth(normalize(embeddings @ whitening), names))
 
 
 def _youth(whitened: Floats, sets: NDArray[np.str_]) -> Floats:

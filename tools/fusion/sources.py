@@ -26,7 +26,6 @@ class FittingSet(NamedTuple):
     """Sets of one source show the same people."""
     enrolled: list[Sample]
     probes: list[Sample]
-    """Both with the network's embedding as their description."""
     importance: float
     """What missing all of its probes counts for."""
     photos_each: float

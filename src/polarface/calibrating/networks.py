@@ -8,10 +8,11 @@ from math import inf
 from statistics import NormalDist
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from polarface.arrays import Floats
 from polarface.calibrating import weights
-from polarface.calibrating.population import FEWEST_IN_GROUP, GROUPS, STRENGTH, fit_population
+from polarface.calibrating.population import STRENGTH, fit_whitening
 from polarface.calibrating.searches import searches_in, vector_terms
 from polarface.calibrating.trials import LabelledFace, Pairs, Searches
 from polarface.errors import ModelError
@@ -25,7 +26,7 @@ from polarface.methods.own.recipes import NetworkRecipe, signature_of
 from polarface.workers.base import Progress
 from polarface.workers.threads import Threads
 
-_REFITTED = "crowding"
+_REFITTED = "distinctiveness"
 """The other terms answer to hard light and covered faces, which a user's photos may well lack."""
 _TAIL = 0.9, 0.999
 _SCALING_PEOPLE = 20
@@ -39,20 +40,16 @@ def calibrate_network(
     faces = [each.face.aligned for fold in folds for each in fold.faces]
     with Threads[AlignedFace](workers, len(faces)) as threads:
         list(progress(threads.map(output, faces), len(faces)))
-    people = sum(len(fold.trial.enrolled) for fold in folds)
-    groups = int(np.clip((people - people // len(folds)) // (2 * FEWEST_IN_GROUP), 1, GROUPS))
     held, signature = fitted_weights(), signature_of(network)
 
     def statistics(some: Sequence[Pairs]) -> NetworkRecipe:
         enrolled = [each for fold in some for each in fold.trial.enrolled]
         outputs = np.array([output(each.face.aligned) for each in enrolled])
-        centre, names = outputs.mean(axis=0), np.array([each.person for each in enrolled])
+        centre = _checked_centre(outputs)
         # The scatter of few faces in many dimensions is mostly chance, so it counts for less.
         strength = STRENGTH * len(outputs) / sum(outputs.shape)
-        fitted = fit_population(_unit(outputs - centre), names, groups, strength)
-        return NetworkRecipe(
-            name, held, {}, (0, 1), centre, fitted.whitening, fitted.groups, signature
-        )
+        whitening = fit_whitening(outputs - centre, strength)
+        return NetworkRecipe(name, held, {}, (0, 1), centre, whitening, signature)
 
     def matcher(recipe: NetworkRecipe) -> FusedMatcher:
         return recipe.around(lambda face: output(face) - recipe.centre)
@@ -86,7 +83,7 @@ def best_scaling(file: OnnxFile, pairs: Sequence[tuple[LabelledFace, LabelledFac
     def separation(network: OnnxFile) -> float:
         with suppress(ModelError):  # a wrong scaling may overflow; any other failure comes again
             outputs = np.array([output_of(network, face) for face in faces])
-            vectors = _unit(outputs - outputs.mean(axis=0))
+            vectors = normalize(outputs - _checked_centre(outputs))
             cosines = vectors[::2] @ vectors[1::2].T
             strangers = cosines[~np.eye(len(cosines), dtype=bool)]
             return float((cosines.diagonal().mean() - strangers.mean()) / strangers.std())
@@ -95,11 +92,11 @@ def best_scaling(file: OnnxFile, pairs: Sequence[tuple[LabelledFace, LabelledFac
     return max((replace(file, scaling=scaling) for scaling in SCALINGS), key=separation)
 
 
-def _unit(rows: Floats) -> Floats:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    if lengths.min() < 1e-5:
+def _checked_centre(outputs: Floats) -> Floats:
+    centre = outputs.mean(axis=0)
+    if np.linalg.norm(outputs - centre, axis=1).min() < 1e-5:
         raise ModelError("The network gives every face the same output. Check its input's scaling.")
-    return rows / lengths
+    return centre
 
 
 def _normal_tail(cosines: Floats) -> tuple[float, float]:

@@ -1,33 +1,18 @@
 """The statistics of many people's embeddings."""
 
-from dataclasses import replace
-
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.cluster import KMeans
 
 from polarface.arrays import Floats
-from polarface.methods.fused.population import Population
 
-STRENGTH = 0.7
-GROUPS = 12
-FEWEST_IN_GROUP = 30
-"""A mean over fewer people would say too much of each of them."""
+STRENGTH = 1.5
 
 
-def fit_population(
-    embeddings: Floats, people: NDArray[np.str_], groups: int = GROUPS, strength: float = STRENGTH
-) -> Population:
-    """Whiten by ``(I + strength × S) ** -0.5``, for the uncentred scatter S at a mean of 1."""
-    variances, directions = np.linalg.eigh(embeddings.T @ embeddings / len(embeddings))
-    gains = (1 + strength * variances / variances.mean()) ** -0.5
-    whitening = (directions * gains @ directions.T).astype(np.float32)
-    population = Population.without_ages(whitening, whitening[:0])
-    whitened = population.whitened(embeddings)
+def fit_whitening(embeddings: Floats, strength: float = STRENGTH) -> Floats:
+    """Return ``(I + strength × S) ** -0.5``, scaled to give the embeddings a mean length of 1.
 
-    labels = KMeans(groups, n_init=4, random_state=0).fit_predict(embeddings)
-    members = (labels == group for group in range(groups))
-    means = [
-        whitened[own].mean(axis=0) for own in members if len(set(people[own])) >= FEWEST_IN_GROUP
-    ]
-    return replace(population, groups=np.array(means))
+    S is the uncentred scatter of their directions, at a mean variance of 1.
+    """
+    units = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
+    variances, directions = np.linalg.eigh(units.T @ units)
+    whitening = directions * (1 + strength * variances / variances.mean()) ** -0.5 @ directions.T
+    return (whitening / np.linalg.norm(embeddings @ whitening, axis=1).mean()).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Groups faces by average linkage, in about linear time. See docs/group.md."""
+"""Groups faces by average linkage, in about linear time. See docs/method.md."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence

@@ -39,6 +39,7 @@ class FusedFeatures(NamedTuple):
     elastic: Features
     embedding: Floats
     """Whitened, and of length 1."""
+    distinctiveness: float
     chance: float
     """Its elastic similarity with the nearest made-up people."""
     greyness: float = 0.0
@@ -71,13 +72,13 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         self.vectors = FusedVectors(self.embedding, self.population, self.vector_weights)
         self.needs_models = self.embedding.needs_models
         self.code_bytes = self.embedding.code_bytes + _SHAPE_BYTES
-        qualities = [(name, "<f2") for name in ("crowding", "greyness")]
+        qualities = [(name, "<f2") for name in ("distinctiveness", "greyness")]
         elastic, embedding = self.elastic.template_type, self.embedding.template_type["embedding"]
         self.template_type = np.dtype([("elastic", elastic), ("embedding", embedding), *qualities])
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
-        return f"7-{self.embedding.version}-{self.population.version}-{self.elastic.version}"
+        return f"8-{self.embedding.version}-{self.population.version}-{self.elastic.version}"
 
     def preload(self) -> None:
         self.embedding.preload()
@@ -85,13 +86,13 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
     def describe(self, face: AlignedFace) -> FusedFeatures:
         features = self.elastic.describe(face)
         chance = float(self.elastic.nearest_in_cohort(features)["similarity"].mean())
-        return FusedFeatures(features, self._embed(face), chance, _greyness(face))
+        return FusedFeatures(features, *self._embed(face), chance, _greyness(face))
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
         template["elastic"] = self.elastic.template(description.elastic)
         template["embedding"] = description.embedding
-        template["crowding"] = self.population.crowding(description.embedding)
+        template["distinctiveness"] = description.distinctiveness
         template["greyness"] = description.greyness
         return template
 
@@ -151,19 +152,19 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         poses = self.elastic.variants(face, probe.elastic, leaders["elastic"], like)
         if probe.elastic.light.std() > _MILD_LIGHT:  # a second view, with lighter shadows
             view = face.aligned.moved(poses[0].pose.then(_CLOSER).seen_from(FRAME.pose)).mirrored()
-            both = probe.embedding + self._embed(replace(view, grey=np.sqrt(view.grey)))
+            both = probe.embedding + self._embed(replace(view, grey=np.sqrt(view.grey)))[0]
             probe = probe._replace(embedding=both / np.linalg.norm(both))
         return [probe._replace(elastic=features) for features in poses]
 
-    def _embed(self, face: AlignedFace) -> Floats:
-        return self.population.whitened(self.embedding.describe(face))
+    def _embed(self, face: AlignedFace) -> tuple[Floats, float]:
+        return self.population.whitened(self.embedding.embed(face))
 
     def _evidence(self, probe: FusedFeatures, templates: Templates) -> NDArray[np.void]:
         elastic = self.elastic.evidence(probe.elastic, templates["elastic"])
         light_spreads = templates["elastic"]["light"].std(axis=1)
         return evidence_of(
             cosine=self.cosines(probe, templates),
-            crowding=(self.population.crowding(probe.embedding) + templates["crowding"]) / 2,
+            distinctiveness=(probe.distinctiveness + templates["distinctiveness"]) / 2,
             similarity=elastic["similarity"],
             correlation=(elastic["similarity"] - probe.chance) * elastic["light_weight"],
             shape_similarity=elastic["shape_similarity"],

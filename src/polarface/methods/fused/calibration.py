@@ -39,7 +39,7 @@ def terms(
     correlation = (raw["correlation"] - among_rivals("correlation")).clip(0, _HIGHEST_CORRELATION)
     excess = among_rivals("cosine") - _usual_rivals(max(people, FITTED_PEOPLE), strangers)
     return {
-        "crowding": raw["crowding"],
+        "distinctiveness": raw["distinctiveness"],
         "correlation": raw["cosine"] * correlation,
         "shape": np.minimum(raw["shape_similarity"], _HIGHEST_SHAPE),
         "hard light": raw["hard_light"],

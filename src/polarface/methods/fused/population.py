@@ -14,27 +14,20 @@ from polarface.networks import FITTED
 @dataclass(frozen=True, eq=False)
 class Population:
     whitening: Floats
-    """Turns down the directions that many people share."""
-    groups: Floats
-    """The mean whitened embedding of each group of people whom the network puts close together."""
+    """Turns down the directions that many people share. It leaves a mean length of 1."""
     ages: Floats
     """The direction from adults' mean whitened embedding to children's, and then an offset."""
 
     @classmethod
-    def without_ages(cls, whitening: Floats, groups: Floats) -> Self:
+    def without_ages(cls, whitening: Floats) -> Self:
         """Return a population that takes anyone for a possible child."""
-        return cls(whitening, groups, np.append(np.zeros_like(whitening[0]), np.float32(1)))
+        return cls(whitening, np.append(np.zeros_like(whitening[0]), np.float32(1)))
 
-    def whitened(self, embeddings: Floats) -> Floats:
-        vectors = embeddings @ self.whitening
-        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-
-    def crowding(self, whitened: Floats) -> float:
-        """Return a face's mean cosine with the group that is most like it."""
-        return float(self.crowdings(whitened))
-
-    def crowdings(self, whitened: Floats) -> Floats:
-        return (self.groups @ whitened.T).max(axis=0)
+    def whitened(self, embedding: Floats) -> tuple[Floats, float]:
+        """Return its direction, and its distinctiveness: how much more than usual is left of it."""
+        vector = embedding @ self.whitening
+        length = np.linalg.norm(vector)
+        return vector / length, float(length - 1)
 
     def youth(self, whitened: Floats) -> float:
         """Return about 0 for an adult, and 1 or more for a child."""

@@ -16,26 +16,26 @@ from polarface.methods.matcher import Templates
 from polarface.methods.vectors import Vectors
 from polarface.networks import FITTED
 
-_QUALITIES = "hard light", "greyness"
+_QUALITIES = 2
 _QUALITY_SCALE = 0.05  # so that they hardly move a plain cosine
 
 
 class FusedVectors(Vectors):
-    """The whitened embedding, and then `_QUALITIES`: strangers who share those look more alike."""
+    """The whitened embedding, and then the face's distinctiveness and hard light."""
 
     def __init__(
         self, embedding: EmbeddingMatcher, population: Population, weights: Mapping[str, float]
     ) -> None:
-        self._embedding, self._population = embedding, population
-        self.size, self.calibration = embedding.size + len(_QUALITIES), PairCalibration(weights)
+        self._embedding = embedding
+        self.size, self.calibration = embedding.size + _QUALITIES, PairCalibration(weights)
         self.version = (
-            f"{zlib.crc32(population.whitening.tobytes() + f'1-{embedding.version}'.encode()):08x}"
+            f"{zlib.crc32(population.whitening.tobytes() + f'2-{embedding.version}'.encode()):08x}"
         )
 
     def in_templates(self, templates: Templates) -> Floats:
         light = templates["elastic"]["light"].astype(np.float32).std(axis=1)
-        qualities = _QUALITY_SCALE * np.column_stack([light, templates["greyness"]])
-        rows = np.hstack([templates["embedding"], qualities])
+        qualities = np.column_stack([templates["distinctiveness"], light])
+        rows = np.hstack([templates["embedding"], _QUALITY_SCALE * qualities])
         return rows / np.linalg.norm(rows, axis=1, keepdims=True)
 
     def screen(self, vector: Floats, codes: NDArray[np.uint8]) -> Floats:
@@ -43,11 +43,11 @@ class FusedVectors(Vectors):
 
     def terms(self, vectors: Floats, stored: Floats) -> tuple[Floats, dict[str, Floats]]:
         """Return every pair's cosine, and what is added to it, before its weight."""
-        size = self._embedding.size
-        rows, columns = (self._population.crowdings(x[:, :size]) / 2 for x in (vectors, stored))
-        terms = {"crowding": np.add.outer(rows, columns)}
-        for place, name in enumerate(_QUALITIES, start=size):
-            terms[name] = np.minimum.outer(vectors[:, place], stored[:, place]) / _QUALITY_SCALE
+        rows, columns = (x[:, self._embedding.size :].T / _QUALITY_SCALE for x in (vectors, stored))
+        terms = {
+            "distinctiveness": np.add.outer(rows[0], columns[0]) / 2,
+            "hard light": np.minimum.outer(rows[1], columns[1]),
+        }
         return vectors @ stored.T, terms
 
     def compare(self, vectors: Floats, stored: Floats) -> Floats:

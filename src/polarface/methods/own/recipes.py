@@ -26,7 +26,6 @@ class NetworkRecipe(NamedTuple):
     """The mean and the standard deviation of their cosines, as far as the highest go."""
     centre: Floats
     whitening: Floats
-    groups: Floats
     signature: Floats
 
     def applied(self, network: Network) -> FusedMatcher:
@@ -37,7 +36,7 @@ class NetworkRecipe(NamedTuple):
         version = f"{zlib.crc32(self.centre.tobytes()):08x}"
         return FusedMatcher(
             EmbeddingMatcher(self.id, version, embed, len(self.centre)),
-            population=Population.without_ages(self.whitening, self.groups),
+            population=Population.without_ages(self.whitening),
             weights=self.weights,
             vector_weights=self.vector_weights,
             strangers=NormalDist(*self.strangers),
