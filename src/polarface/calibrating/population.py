@@ -4,7 +4,7 @@ import numpy as np
 
 from polarface.arrays import Floats
 
-STRENGTH = 1.5
+STRENGTH = 0.7
 
 
 def fit_whitening(embeddings: Floats, strength: float = STRENGTH) -> Floats:
