@@ -13,7 +13,7 @@ BY_CHANCE = 2
 
 
 def fit(found: list[Searches]) -> dict[str, float]:
-    return weights.fit(found, BY_CHANCE, unlike_in="london")  # all its people share a studio
+    return weights.fit(found, BY_CHANCE, unlike_in="lfw")  # adults in everyday photos
 
 
 def missed_on_unseen(
