@@ -127,6 +127,14 @@ def test_a_photo_on_its_side_or_upside_down_gives_the_upright_face(method, turns
     assert np.abs(face.picture - upright.picture).mean() < 0.02
 
 
+def test_masked_faces_are_not_taken_upside_down(data, pretrained):
+    faces = [
+        face for path in sorted(data.glob("masks/*/masked*.jpg"))[::2] for face in detect(path)
+    ]
+
+    assert np.mean([abs(face.pose.rotation) > 90 for face in faces if face.sure]) < 0.03
+
+
 def with_small_face(data, frame, eye_pixels, gain=1.0):
     """A frame with one large face, and at three quarters of its width a small one."""
     large, small = sorted(data.glob("muct/*/*qa*"))[:2]

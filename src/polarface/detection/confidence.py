@@ -35,6 +35,8 @@ class Detection(NamedTuple):
     """Whether YuNet agrees."""
     by_landmarks: bool = False
     """Whether YuNet's landmarks give the pose."""
+    score: float = 0.0
+    """That of YuNet's proposal."""
 
     @property
     def sure(self) -> bool:
@@ -62,7 +64,7 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
     by_aligner = (aligned or detector_odds is not None) and not by_landmarks
     pose = local.resized(shrink) if by_aligner else rough
     if odds >= SURE and first_score >= _YUNET_SURE:  # each is sure alone: no second look
-        return Detection(pose, _confidence(first_score, odds), confirmed=True)
+        return Detection(pose, _confidence(first_score, odds), confirmed=True, score=first_score)
 
     by_both = DOUBTFUL - 1
     if model is not None and (detector_odds is None or odds >= DOUBTFUL):
@@ -78,11 +80,11 @@ def judge(pyramid: Pyramid, proposal: Proposal, model: bytes | None) -> Detectio
             by_both = max(by_both, SURE + _REPEATED_SLOPE * (repeated - _REPEATED_SCORE))
         if by_both >= SURE:
             pose = pose if aligned or by_landmarks else pose.then(step)
-            return Detection(pose, by_both, aligned, True, by_landmarks)
+            return Detection(pose, by_both, aligned, True, by_landmarks, first_score)
     built_in = odds if detector_odds is None else min(odds, (odds + detector_odds) / 2)
     if built_in >= SURE:
         built_in = min(built_in, max(robust_odds(picture, local), DOUBTFUL))
-    return Detection(pose, max(built_in, by_both), aligned, False, by_landmarks)
+    return Detection(pose, max(built_in, by_both), aligned, False, by_landmarks, first_score)
 
 
 def _confidence(yunet_score: float, aligner_odds: float) -> float:

@@ -122,10 +122,7 @@ class _Search:
         self._pyramid = Pyramid(photo, max(finest, least))
 
     def run(self) -> list[Face]:
-        found = self._detections(turns=0)
-        if self._settings.any_way_up and not _has_upright_face(found):
-            turned = (self._detections(turns) for turns in (1, 3, 2))
-            found = next(filter(_has_upright_face, turned), found)
+        found = self._any_way_up() if self._settings.any_way_up else self._detections(turns=0)
         faces = [(each, face_at(each, self._pyramid)) for each in found]
         if any(each.confirmed for each in found):  # then only darkness excuses YuNet's silence
             faces = [
@@ -135,6 +132,20 @@ class _Search:
             ]
         smallest = 0.8 * (self._settings.min_face or 0)  # a pose's size is only so exact
         return [face for _, face in faces if face.pose.unit >= smallest]
+
+    def _any_way_up(self) -> list[Detection]:
+        """Turn the photo until the aligner vouches for a face that YuNet likes no less.
+
+        Neither is enough alone: both take a masked face that is upside down for an upright one.
+        """
+        best = self._detections(turns=0)
+        for turns in 1, 3, 2:
+            if _has_upright_face([each for each in best if not each.by_landmarks]):
+                break
+            found = self._detections(turns)
+            if _has_upright_face(found) and _best_score(found) >= _best_score(best):
+                best = found
+        return best
 
     def _detections(self, turns: int) -> list[Detection]:
         """Search the photo after that many quarter turns counter-clockwise."""
@@ -173,6 +184,10 @@ class _Search:
 
 def _has_upright_face(found: list[Detection]) -> bool:
     return any(each.sure and each.aligned for each in found)
+
+
+def _best_score(found: list[Detection]) -> float:
+    return max((each.score for each in found if each.sure), default=0)
 
 
 def _distinct(found: list[Detection]) -> list[Detection]:
