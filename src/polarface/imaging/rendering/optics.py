@@ -51,7 +51,7 @@ def turning_map(depth: Floats, yaw: float) -> tuple[Floats, Floats]:
     # What the turn would fold behind the nose or the cheek is squeezed to nothing.
     moved = np.maximum.accumulate(x * cos(radians(yaw)) + depth * sin(radians(yaw)), axis=1)
     shown = [np.interp(x[0], row, np.arange(CANVAS.width)) for row in moved]
-    return np.array(shown, np.float32), np.indices(depth.shape)[0].astype(np.float32)
+    return np.array(shown, np.float32), np.asarray(np.indices(depth.shape)[0], np.float32)
 
 
 def turn(layers: Floats, depth: Floats, yaw: float) -> Floats:
