@@ -1,5 +1,6 @@
 """The Photos screen's routes. A photo is asked for by its id, and never by a path."""
 
+from itertools import groupby
 from typing import Annotated, Any
 
 import numpy as np
@@ -55,10 +56,10 @@ def list_scanned_photos(
     with recognizer.sightings.reading() as contents:
         ids = finding.select(contents, resolve(contents), finding.Query(name, until=until or None))
         sources = contents.faces["source"][ids[contents.faces["kind"][ids] == Kind.PHOTO]][::-1]
-        numbers = sources[np.diff(sources, prepend=0) != 0]
+        numbers = [number for number, _ in groupby(sources.tolist())]
         items = [
             {"id": number, "time": contents.sources[number].time}
-            for number in numbers[offset : offset + _PAGE].tolist()
+            for number in numbers[offset : offset + _PAGE]
         ]
     return {"items": items, "found": len(numbers)}
 
