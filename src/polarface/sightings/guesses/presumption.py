@@ -11,18 +11,19 @@ import numpy as np
 from polarface.arrays import Numbers
 from polarface.sightings.names import Mask, people_of
 from polarface.sightings.store.contents import Changes, Contents
+from polarface.sightings.store.rows import Records
 from polarface.sightings.store.schema import Level, Stage
 
 RUN = 12
+_AT_A_CHANGE = 60
+"""Stale faces between two outcomes get this many times the searches of those within one."""
 
 
 def presume(changes: Changes) -> None:
     guesses = changes.guesses
-    ids = _in_order(changes, (Stage.STALE, Stage.SEARCHED))
+    ids = _in_order(changes)
     ranked = guesses[ids]
-    is_theirs = people_of(ranked["candidate"], changes) == people_of(ranked["cause"], changes)
-    matches = is_theirs & (ranked["level"] >= Level.MATCH)
-    affected = (is_theirs & (ranked["level"] >= Level.NEAR)) | (ranked["level"] == Level.TIED)
+    is_theirs, matches, affected = _outcomes(ranked, changes)
     searched = np.flatnonzero(ranked["stage"] == Stage.SEARCHED)
     stale = np.flatnonzero(ranked["stage"] == Stage.STALE)
     if len(searched) < RUN:
@@ -47,21 +48,39 @@ def presume(changes: Changes) -> None:
 
 
 def next_to_search(contents: Contents, count: int) -> Numbers:
-    """Return stale faces from all along the order, and more of them from its top."""
-    ids = _in_order(contents, (Stage.STALE,))
-    if len(ids) <= count:
-        return np.sort(ids)
-    causes = contents.guesses["cause"][ids]
-    _, starts, cause, sizes = np.unique(causes, True, True, True)
-    rank, size = np.arange(len(ids)) - starts[cause] + 1, sizes[cause]
-    weights = 1 / (rank * np.log1p(size)) + 1 / size
-    random = np.random.default_rng(len(ids))
-    return np.sort(random.choice(ids, count, replace=False, p=weights / weights.sum()))
+    """Return stale faces, most of them from where the order's searched faces change outcome."""
+    ids = _in_order(contents)
+    ranked = contents.guesses[ids]
+    is_stale = ranked["stage"] == Stage.STALE
+    if is_stale.sum() <= count:
+        return np.sort(ids[is_stale])
+    _, matches, affected = _outcomes(ranked, contents)
+    # Each example's order starts as if below a match, and ends as if above an unaffected face.
+    outcomes, causes = matches.astype(int) + affected, ranked["cause"]
+    starts = np.r_[True, causes[1:] != causes[:-1]]
+    above = np.where(starts, 2, np.roll(outcomes, 1))
+    below = np.where(np.roll(starts, -1), 0, np.roll(outcomes, -1))
+    firsts = np.flatnonzero(is_stale & (starts | ~np.roll(is_stale, 1)))
+    lasts = np.flatnonzero(is_stale & (np.roll(starts, -1) | ~np.roll(is_stale, -1)))
+    sizes = lasts - firsts + 1
+    shares = np.log1p(sizes) * np.where(above[firsts] == below[lasts], 1, _AT_A_CHANGE)
+    weights = np.repeat(shares / sizes, sizes)
+    random = np.random.default_rng(len(weights))
+    return np.sort(random.choice(ids[is_stale], count, replace=False, p=weights / weights.sum()))
 
 
-def _in_order(contents: Contents, stages: tuple[Stage, ...]) -> Numbers:
-    """Return the faces at these stages that share a cause with a stale one, the likest first."""
+def _outcomes(ranked: Records, contents: Contents) -> tuple[Mask, Mask, Mask]:
+    """Return whose candidate is the example's person, which match them, and which it affected."""
+    is_theirs = people_of(ranked["candidate"], contents) == people_of(ranked["cause"], contents)
+    matches = is_theirs & (ranked["level"] >= Level.MATCH)
+    affected = (is_theirs & (ranked["level"] >= Level.NEAR)) | (ranked["level"] == Level.TIED)
+    return is_theirs, matches, affected
+
+
+def _in_order(contents: Contents) -> Numbers:
+    """Return the stale faces, and the searched ones that share a cause, the likest first."""
     stage, cause = contents.guesses["stage"], contents.guesses["cause"]
     open_causes = np.unique(cause[stage == Stage.STALE])
-    ids = np.flatnonzero(np.isin(stage, stages) & np.isin(cause, open_causes))
+    is_ranked = np.isin(stage, (Stage.STALE, Stage.SEARCHED))
+    ids = np.flatnonzero(is_ranked & np.isin(cause, open_causes))
     return ids[np.lexsort((-contents.guesses["likeness"][ids], cause[ids]))]
