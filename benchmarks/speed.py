@@ -5,6 +5,8 @@ The large galleries are built on the first run, and kept in the temporary folder
 
 import argparse
 import compileall
+import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -153,6 +155,9 @@ def main() -> None:
     if unknown := set(arguments.sections).difference(names):
         parser.error(f"there is no section {unknown.pop()}. Choose from {', '.join(names)}")
 
+    processor = re.search(r"model name\s*: (.*)", details := Path("/proc/cpuinfo").read_text())
+    vectors = " ".join(sorted(set(re.findall(r"\bavx2\b|avx512f\b|avx512_bf16", details))))
+    print(f"{os.process_cpu_count()} cores of {processor and processor[1]}, with {vectors}\n")
     compileall.compile_dir(Path(polarface.__file__).parent, quiet=1)  # as an install does
     with TemporaryDirectory(dir=WORK) as scratch:
         tables = sections(Path(scratch), arguments.largest)

@@ -18,7 +18,7 @@ STRANGER_SOFTNESS, PROBE_SOFTNESS = 0.01, 0.025
 """Scores are blurred by this much, which extends the strangers' tail beyond the sample."""
 DECAY = 0.02
 UNLIKE = 0.05
-RESERVE = 4
+RESERVE = 10
 """A user's own photos are held to a rate that is this many times lower."""
 
 
