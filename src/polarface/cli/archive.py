@@ -17,7 +17,7 @@ renamed or deleted. Names in XMP face regions are taken as confirmed. No photo
 is written to. Exits with 1 if any photo or sidecar could not be read."""
 
 _FIND = """\
-List the faces that were scanned, oldest first.
+List the faces that were scanned or that a camera saw, oldest first.
 
 Several names mean the photos that show them all. A name that is not confirmed
 is the gallery's guess. WHEN is a year, month, day or moment, as in 2019-07."""

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from typing import Any, TextIO
+lazy import logging
+lazy import traceback
 
 lazy from tqdm import tqdm
 
@@ -41,6 +43,24 @@ def write_rows(
 def say(message: str) -> None:
     """Write one line to stderr."""
     _write(printable(str(worded(message, _flag))), sys.stderr)
+
+
+@contextmanager
+def notices_as_lines() -> Iterator[None]:
+    """Show what the library logs, such as a break in a camera's stream."""
+
+    class Lines(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            say(f"polarface: {record.getMessage()}")
+            if record.exc_info:
+                traceback.print_exception(record.exc_info[1])
+
+    logger, handler = logging.getLogger("polarface"), Lines()
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,6 @@
 """``polarface watch``."""
 
 import argparse
-import logging
 import signal
 import sys
 import threading
@@ -15,16 +14,17 @@ from typing import Any
 lazy from tqdm import tqdm
 
 from polarface.cli import options
-from polarface.cli.output import Row, printable, progress, say, write_rows
+from polarface.cli.output import Row, notices_as_lines, printable, progress, say, write_rows
 from polarface.errors import UsageError
 lazy from polarface.drawing.annotated_video import AnnotatedVideo
 lazy from polarface.drawing.new_files import check_folder, save_new
+lazy from polarface.service.door.config import read_config
 lazy from polarface.sources.video import is_address
-lazy from polarface.video.visits import Visit
+lazy from polarface.video.visits import Visit, iso
 
 _COLUMNS = (
     *("status", "name", "score", "start", "end"),
-    *("started", "ended", "method", "threshold", "picture"),
+    *("started", "ended", "method", "threshold", "picture", "id", "camera", "box"),
 )
 _TABLE_COLUMNS = "start", "end", "status", "score", "name"
 
@@ -32,8 +32,8 @@ _DESCRIPTION = """\
 Say who was in a video, and when.
 
 Writes a line for each visit as it ends: match or unknown, with the start and
-end in seconds. On a live source it adds the time of day, announces each name
-on standard error as soon as it is known, and runs until Ctrl-C."""
+end in seconds. On a live source it adds the time of day, announces each
+arrival on standard error at once, and runs until Ctrl-C."""
 
 
 def register(commands: options.Commands) -> None:
@@ -44,12 +44,16 @@ def register(commands: options.Commands) -> None:
         _DESCRIPTION,
         "staff.gallery door.mp4 --annotate named.mp4",
         "staff.gallery rtsp://camera.local/stream --unknowns strangers/ --format json",
+        "staff.gallery front --config door.toml",
     )
     options.add(parser, "gallery")
     parser.add_argument(
         "source",
         metavar="SOURCE",
         help="a video file, an animated GIF, a camera's number, or an RTSP or MJPEG address",
+    )
+    parser.add_argument(
+        "--config", metavar="FILE", help="the server's TOML file: SOURCE is then a camera's name"
     )
     parser.add_argument(
         "--annotate",
@@ -78,7 +82,10 @@ def watch(arguments: argparse.Namespace) -> int:
         if unknowns is not None:
             check_folder(unknowns)
         chosen = options.given(arguments, "min_face", "false_accept", "certificate")
-        is_file = not is_address(source) and Path(source).is_file()
+        if arguments.config is not None:
+            camera = _camera(arguments.config, source)
+            source, chosen = camera.pop("url"), camera | chosen
+        is_file = arguments.config is None and not is_address(source) and Path(source).is_file()
         if arguments.annotate is not None:
             inputs = [source, arguments.gallery] if is_file else [arguments.gallery]
             annotation = AnnotatedVideo(
@@ -87,9 +94,11 @@ def watch(arguments: argparse.Namespace) -> int:
             chosen["on_frame"] = stack.enter_context(annotation).write
         if is_file:
             chosen["progress"] = partial(progress, unit="frame")
-        stack.enter_context(_notices_as_lines())
+        stack.enter_context(notices_as_lines())
         stop = threading.Event()
-        visits = recognizer.watch(source, on_arrival=_announce, stop=stop, **chosen)
+        visits = recognizer.watch(
+            source, on_arrival=_announce, on_stranger=_announce, stop=stop, **chosen
+        )
         with closing(visits), _stopping_gently(stop):
             rows = (_row(visit, unknowns) for visit in visits)
             if arguments.format == "table":
@@ -101,16 +110,24 @@ def watch(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _camera(config: str, name: str) -> dict[str, Any]:
+    """Return a camera's `url`, and its arguments for `Recognizer.watch`."""
+    cameras = read_config(config).cameras
+    if name not in cameras:  # which is not shown: it may be an address
+        names = ", ".join(cameras) or "none"
+        raise UsageError(f"{config}: SOURCE must name one of its cameras. It has: {names}.")
+    return {**asdict(cameras[name]), "camera": name}
+
+
 def _announce(visit: Visit) -> None:
     if visit.ended:
-        say(f"{visit.ended:%H:%M:%S} {visit.name} is here.")
+        news = "A stranger has come." if visit.name is None else f"{visit.name} is here."
+        say(f"{visit.ended:%H:%M:%S} {news}")
 
 
 def _row(visit: Visit, unknowns: str | None) -> Row:
-    row = {**asdict(visit), "picture": None}
-    if visit.started and visit.ended:
-        row["started"] = visit.started.isoformat(timespec="milliseconds")
-        row["ended"] = visit.ended.isoformat(timespec="milliseconds")
+    clocks = {"started": iso(visit.started), "ended": iso(visit.ended)}
+    row = {**asdict(visit), **clocks, "picture": None}
     if unknowns is not None and visit.name is None:
         when = f"{visit.started:%Y%m%d-%H%M%S}" if visit.started else f"{visit.start:05.0f}s"
         row["picture"] = str(save_new(Path(unknowns), f"unknown-{when}", visit.picture))
@@ -154,17 +171,3 @@ def _stopping_gently(stop: threading.Event) -> Iterator[None]:
         yield
     finally:
         restore(*previous)
-
-
-@contextmanager
-def _notices_as_lines() -> Iterator[None]:
-    class Lines(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            say(f"polarface: {record.getMessage()}")
-
-    logger, handler = logging.getLogger("polarface"), Lines()
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)

@@ -182,9 +182,8 @@ class Recognizer(Archive):
             Ends the watch when it is set.
         """
         identifier = Identifier(self.searcher(), false_accept=false_accept)
-        settings = Describer.of(identifier.searcher.matcher, min_face=min_face).settings
         announcer = Announcer(camera, calling(on_arrival, on_stranger))
-        watcher = Watcher(identifier, settings, announcer, checked_area(area), on_frame, stop)
+        watcher = Watcher(identifier, announcer, min_face, checked_area(area), on_frame, stop)
         video = open_video(source, fps, certificate, camera)
         return watcher.visits(video, thread_count(self._machines.workers), progress)
 

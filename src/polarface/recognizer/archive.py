@@ -156,6 +156,11 @@ class Archive(GalleryManager):
         with self.store.reading():  # a file that is no gallery gets no store beside it
             self.sightings.create()
 
+    def revisions(self) -> tuple[int, int]:
+        """Return the gallery's and its sightings', which differ after any change to either."""
+        with self.store.reading() as catalogue:
+            return catalogue.state.revision, self.sightings.revision()
+
     def _known(self, name: str) -> str:
         with self.store.reading() as catalogue:
             return self._enrolled(name, catalogue)

@@ -13,11 +13,12 @@ from starlette.types import ASGIApp
 from polarface.service.compreface import comparisons, embeddings, examples, subjects
 from polarface.service.compreface.slashes import PREFIX, TrailingSlashes
 from polarface.service.context import Keys, OpensArchive, Service, Shared
+from polarface.service.door.running import Door
 from polarface.service.failures import Code, Failure, RequestError, report_failures
 from polarface.service.guard import ARCHIVE_PATH, KEY_HEADER, SESSION_PATH, Guard
 from polarface.service.keys import Access
 from polarface.service.origins import OriginCheck
-from polarface.service.page import edits, faces, people, photos, review
+from polarface.service.page import edits, faces, people, photos, review, visits
 
 _PAGE_FILES = {file.name: file for file in (Path(__file__).parent / "page" / "static").iterdir()}
 # Not `mimetypes`: on Windows it may call a script plain text, which browsers refuse to run.
@@ -68,6 +69,7 @@ def create_app(
     access: Access,
     host_names: Collection[str] | None,
     origins: Collection[str],
+    door: Door | None = None,
 ) -> ASGIApp:
     failures: dict[int | str, dict[str, Any]] = {"default": {"model": Failure}}
     app = FastAPI(
@@ -79,13 +81,13 @@ def create_app(
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.service, app.state.access = service, access
+    app.state.service, app.state.access, app.state.door = service, access, door
     key = [Security(APIKeyHeader(name=KEY_HEADER, auto_error=False))]  # the guard checks it
     for module in comparisons, embeddings, subjects, examples:
         app.include_router(module.router, prefix=PREFIX, dependencies=key)
     for module in faces, people, edits:
         app.include_router(module.router, prefix="/api/page", dependencies=key, tags=["Page"])
-    for module in review, photos:
+    for module in review, photos, visits:
         app.include_router(module.router, prefix=ARCHIVE_PATH, dependencies=key, tags=["Page"])
     app.include_router(_router)
     app.add_middleware(Guard, access=access)

@@ -46,9 +46,10 @@ class Service:
         check_options(false_accept)
         self.recognizer, self._method_chosen = recognizer, method_chosen
         self.min_face, self.false_accept = min_face, false_accept
+        self.workers = thread_count(workers)
         self._describer()  # a wrong option stops the server before it starts
         self.queues: dict[Work, Queue] = {
-            "recognition": Queue(thread_count(workers)),
+            "recognition": Queue(self.workers),
             "edits": Queue(2),
             "listings": Queue(2),
             "pictures": Queue(2),

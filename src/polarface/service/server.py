@@ -12,6 +12,7 @@ from polarface.errors import Message, UsageError
 from polarface.imaging.rendering import render_photo
 from polarface.service.app import create_app
 from polarface.service.context import Service
+from polarface.service.door.running import Door
 from polarface.service.keys import Access
 from polarface.service.origins import as_origin
 
@@ -74,11 +75,13 @@ class Server:
         host = f"[{host}]" if ":" in host else host
         return f"http{'s' if self._tls_cert else ''}://{host}:{self._socket.getsockname()[1]}"
 
-    def run(self, service: Service, access: Access, when_ready: Callable[[], None]) -> None:
+    def run(
+        self, service: Service, access: Access, door: Door | None, when_ready: Callable[[], None]
+    ) -> None:
         """Serve until a signal. The networks and the gallery's index are loaded first."""
         service.recognizer.identify(render_photo(0), min_face=service.min_face)
         config = uvicorn.Config(
-            create_app(service, access, self._host_names, self._origins),
+            create_app(service, access, self._host_names, self._origins, door),
             ssl_certfile=self._tls_cert,
             ssl_keyfile=self._tls_key,
             access_log=False,  # paths hold names, and one of CompreFace's holds the key

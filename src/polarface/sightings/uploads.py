@@ -42,7 +42,7 @@ def waiting(contents: Contents) -> Numbers:
 
 
 def discard(changes: Changes) -> None:
-    changes.erase(_erasable(changes))
+    changes.erase(changes.erasable(Kind.UPLOAD))
 
 
 def expire(store: SightingStore) -> None:
@@ -53,15 +53,8 @@ def expire(store: SightingStore) -> None:
             changes.erase(_expired(changes))
 
 
-def _erasable(contents: Contents) -> Numbers:
-    """A face that teaches is the gallery's, and stays for as long as it does."""
-    faces = contents.faces
-    ids = np.flatnonzero((faces["kind"] == Kind.UPLOAD) & ~faces["teaches"])
-    return ids[~np.isin(faces["example"][ids], contents.examples["key"])]
-
-
 def _expired(contents: Contents) -> Numbers:
-    if not len(ids := _erasable(contents)):
+    if not len(ids := contents.erasable(Kind.UPLOAD)):
         return ids
     tags = contents.tags
     is_old = contents.faces["time"][ids] < clock_seconds(datetime.now() - KEPT)

@@ -17,9 +17,10 @@ from polarface.sources.tunnel import Tunnel
 
 LONGEST_SILENCE = 5.0  # seconds
 _SECONDS_TO_CONNECT = 10.0
-_PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
+PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}
 # An @ after the first / ? or # leaves it unclear where a password ends.
-_ADDRESS = re.compile(r"(\w+)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d+)?([/?#][^@]*)?")
+ADDRESS = re.compile(r"(\w+)://([^/?#]*@)?([\w.-]+|\[[\w:]+\])(:\d+)?([/?#][^@]*)?")
+HOW_TO_ESCAPE = "In a password, write @ as %40, / as %2F, ? as %3F, # as %23 and % as %25."
 _OPTIONS = {
     "protocol_whitelist": "http,https,tcp,tls,udp,rtp,httpproxy",
     "http_proxy": "",  # a proxy would see the password and the video; rtsps ignores this option
@@ -33,7 +34,7 @@ _OPTIONS = {
 
 def label_of_address(address: str) -> str:
     """Return the scheme and the host alone: cameras also take passwords in the path or query."""
-    parts = _ADDRESS.fullmatch(address)
+    parts = ADDRESS.fullmatch(address)
     return parts.expand(r"\1://\3\4") if parts else "the address"
 
 
@@ -42,7 +43,7 @@ def connect(
 ) -> tuple[InputContainer, ExitStack]:
     """Return the open video, and what closes it. With a certificate, no other is trusted."""
     scheme = address.partition("://")[0]
-    if scheme not in _PORTS:
+    if scheme not in PORTS:
         raise VideoError(f"{label}: start the address with rtsp://, rtsps://, http:// or https://.")
     options, tunnel = dict(_OPTIONS), None
     if authorities := ssl.get_default_verify_paths().cafile:
@@ -67,13 +68,10 @@ def connect(
 
 def _through_tunnel(address: str, certificate: bytes, stack: ExitStack) -> tuple[Tunnel, str]:
     """Return a tunnel that listens until the stack closes, and the address to open instead."""
-    if not (parts := _ADDRESS.fullmatch(address)):
-        raise VideoError(
-            "the address: its host is unclear. In a password, write @ as %40, / as %2F, "
-            "? as %3F and # as %23."
-        )
+    if not (parts := ADDRESS.fullmatch(address)):
+        raise VideoError(f"the address: its host is unclear. {HOW_TO_ESCAPE}")
     scheme, user, host, port, path = parts.groups("")
-    number = int(port[1:] or _PORTS[scheme])
+    number = int(port[1:] or PORTS[scheme])
     tunnel = Tunnel(host.strip("[]"), number, certificate, LONGEST_SILENCE)
     local = stack.enter_context(tunnel.listening())
     return tunnel, f"{scheme.removesuffix('s')}://{user}{local}{path}"
@@ -82,6 +80,8 @@ def _through_tunnel(address: str, certificate: bytes, stack: ExitStack) -> tuple
 def _explanation(error: av.FFmpegError, address: str) -> str:
     cause = "it does not answer" if isinstance(error, av.ExitError) else error.strerror
     remedy = "Check the address and the password"
+    if isinstance(error, av.HTTPUnauthorizedError):
+        remedy += ", in which % is written as %25"
     if address.startswith(("rtsps", "https")) and error.errno == errno.EIO:  # any fault in TLS
         cause = "its certificate is not trusted, or it does not speak TLS"
         remedy = "To trust the camera's own certificate, save it and pass it as {certificate}"

@@ -113,6 +113,10 @@ class Announcer:
         return Event(type, visit, best)
 
 
+def iso(moment: datetime | None) -> str | None:
+    return moment and moment.isoformat(timespec="milliseconds")
+
+
 def calling(
     on_arrival: Callable[[Visit], object] | None, on_stranger: Callable[[Visit], object] | None
 ) -> Listener:

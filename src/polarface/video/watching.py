@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polarface.detection.finder import DetectionSettings
 from polarface.errors import GalleryError, PolarfaceError
+from polarface.search.describer import Describer
 from polarface.search.identification import Identifier
 from polarface.search.pairs import pairwise
 from polarface.sources.frames import Frame, Video
@@ -48,8 +48,8 @@ class Watcher:
     """Watches one video."""
 
     identifier: Identifier
-    settings: DetectionSettings
     announcer: Announcer
+    min_face: float | None = None
     area: Region = WHOLE
     on_frame: FrameHandler | None = None
     stop: Event | None = None
@@ -57,7 +57,8 @@ class Watcher:
     def __post_init__(self) -> None:
         self._matcher = self.identifier.searcher.matcher
         pairwise(self._matcher)
-        self.settings = replace(self.settings, any_way_up=False)
+        settings = Describer.of(self._matcher, min_face=self.min_face).settings
+        self._settings = replace(settings, any_way_up=False)
         self._tracker = Tracker(self.identifier)
         self._motion = MotionDetector(self.area)
         self._failure: BaseException | None = None
@@ -108,7 +109,7 @@ class Watcher:
         *passed_over, frame = frames
         assert frame.pixels is not None
         motion = self._motion.compare(frame.pixels, frame.time)
-        return _Step(frame, passed_over, Scene(frame, motion, self.area, self.settings))
+        return _Step(frame, passed_over, Scene(frame, motion, self.area, self._settings))
 
     def _find(self, step: _Step) -> _Step:
         if (scene := step.scene) is None:

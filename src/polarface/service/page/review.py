@@ -73,6 +73,7 @@ def show_faces(
             "id": id,
             "thumbnail": thumbnail(face.aligned),
             "file": PurePath(source.place).name.encode(errors="replace").decode(),
+            "time": source.time,
             "photo": number if source.kind == Kind.PHOTO else None,
         }
         for id, face, number, source in found

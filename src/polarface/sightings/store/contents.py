@@ -97,6 +97,11 @@ class Contents:
     def faces_in(self, source: int) -> Numbers:
         return np.flatnonzero(self.faces["source"] == source)
 
+    def erasable(self, kind: Kind) -> Numbers:
+        """A face that teaches is the gallery's, and stays for as long as it does."""
+        ids = np.flatnonzero((self.faces["kind"] == kind) & ~self.faces["teaches"])
+        return ids[~np.isin(self.faces["example"][ids], self.examples["key"])]
+
 
 class Changes(Contents):
     """Contents that may be changed. The arrays are copies, and `finish` writes what differs."""
@@ -119,10 +124,14 @@ class Changes(Contents):
         ids = np.arange(len(found)) + len(self.faces)
         self.faces, self.guesses = (writable(each, len(ids)) for each in (self.faces, self.guesses))
         for id, (source, crop) in zip(ids.tolist(), found, strict=True):
-            face = self.faces[id]
-            face["box"], face["confidence"], face["yaw"], face["quality"], self.pictures[id] = crop
+            self.replace_face(id, crop)
             self.put_in(id, source)
         return ids
+
+    def replace_face(self, id: int, crop: crops.Crop) -> None:
+        """Give a face another picture, which has no guess yet."""
+        face, self.guesses[id] = self.faces[id], 0
+        face["box"], face["confidence"], face["yaw"], face["quality"], self.pictures[id] = crop
 
     def put_in(self, ids: int | Numbers, number: int) -> None:
         """Give faces to a source, or show them a change in its kind or time."""

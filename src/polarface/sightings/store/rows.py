@@ -35,6 +35,15 @@ class Table:
     def numbers(self) -> list[int]:
         return [number for (number,) in self._execute(f"SELECT number FROM {self.name}")]
 
+    def sizes(self, numbers: Numbers) -> Numbers:
+        """Return the bytes that each of these rows takes, without reading them."""
+        rows = self._execute(
+            f"SELECT ifnull(length(content), 0) FROM json_each(?) LEFT JOIN {self.name} "
+            "ON number = value ORDER BY key",
+            (json.dumps(numbers.tolist()),),
+        )
+        return np.array([size for (size,) in rows], np.intp)
+
     def clear(self) -> None:
         self._execute(f"DELETE FROM {self.name}")
 

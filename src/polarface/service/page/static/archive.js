@@ -1,4 +1,4 @@
-// What Review and Photos share: the page key, tags and their undoing, and the server's upkeep.
+// What Review, Photos and Visits share: the page key, tags and their undoing, and the server's upkeep.
 
 import { post } from "./api.js";
 import { fill, h, progress, counted } from "./dom.js";

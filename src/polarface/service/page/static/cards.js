@@ -1,19 +1,21 @@
-// The cards of the Review screen. Each is given {ids, name?, thumbnail?}: faces, and who they may be.
+// The cards of Review, and their parts. Each is given {ids, name?, thumbnail?}: faces, and who they
+// may be.
 
 import { post } from "./api.js";
 import { asPerson, tag, withShortcuts } from "./archive.js";
 import { attempts, button, counted, failure, fill, h, pair, thumbnail } from "./dom.js";
 import { openPhoto } from "./photo.js";
+import { momentOf } from "./times.js";
 import { askWho } from "./who.js";
 
 const FACES_AT_ONCE = 24;
 const unticked = new Set(); // a card is drawn anew when its group changes
 
-const loadFaces = async (ids) => (await post("archive/faces", { ids })).faces;
+export const loadFaces = async (ids) => (await post("archive/faces", { ids })).faces;
 const theseFaces = (ids) => counted(ids.length, "face");
 
 /** The buttons that answer for `chosen()`, and the place where their failure is shown. */
-function answers({ name }, chosen, picture, toIgnore = chosen) {
+export function answers({ name }, chosen, picture, toIgnore = chosen) {
   const state = h("div");
   const attempt = attempts(state);
 
@@ -45,15 +47,17 @@ function answers({ name }, chosen, picture, toIgnore = chosen) {
 }
 
 /** Faces with ticks. Only those that have been shown can be named: a name is taken as a fact. */
-function ticks(ids) {
+export function ticks(ids, { captioned } = {}) {
   const [grid, end, shown] = [h("div.ticks"), h("div.actions"), []];
   let asked = 0;
 
   function tick(face) {
     const onchange = () => (box.checked ? unticked.delete(face.id) : unticked.add(face.id));
     const checked = !unticked.has(face.id);
-    const box = h("input", { type: "checkbox", checked, onchange, "aria-label": face.file });
-    return h("label.tick", { title: face.file }, thumbnail(face.thumbnail), box);
+    const title = captioned ? `${momentOf(face.time)} · ${face.file}` : face.file;
+    const box = h("input", { type: "checkbox", checked, onchange, "aria-label": title });
+    const caption = captioned && h("small", {}, title);
+    return h("label.tick", { title }, thumbnail(face.thumbnail), box, caption);
   }
 
   async function extend() {
@@ -79,18 +83,18 @@ function ticks(ids) {
   return {
     elements: [grid, end],
     chosen: () => ticked().map((face) => face.id),
+    notUnticked: () => ids.filter((id) => !unticked.has(id)),
     picture: () => ticked()[0]?.thumbnail,
   };
 }
 
-function card(kind, label, ...content) {
+export function card(kind, label, ...content) {
   return withShortcuts(h(`div.card.${kind}`, { role: "group", "aria-label": label }, content));
 }
 
 export function groupCard(item) {
   const faces = ticks(item.ids);
-  const all = () => item.ids.filter((id) => !unticked.has(id));
-  const { state, who, ignore } = answers(item, faces.chosen, faces.picture, all);
+  const { state, who, ignore } = answers(item, faces.chosen, faces.picture, faces.notUnticked);
   const badge = item.name && h("span.badge", {}, `Looks like ${item.name}`);
   return card(
     "padded.stack",

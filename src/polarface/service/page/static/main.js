@@ -9,6 +9,7 @@ import { photosScreen } from "./photos.js";
 import { recogniseScreen } from "./recognise.js";
 import { reviewScreen } from "./review.js";
 import { signInScreen } from "./signin.js";
+import { visitsScreen } from "./visits.js";
 
 const LINK = "#sign-in=";
 const [main, nav, exit] = ["main", "nav", "#sign-out"].map((each) => document.querySelector(each));
@@ -21,6 +22,7 @@ const screens = new Map([
   ["#/person", personScreen()],
   ["#/review", reviewScreen()],
   ["#/photos", photosScreen()],
+  ["#/visits", visitsScreen()],
 ]);
 const places = new WeakMap(); // by screen: its query, scroll position and focus when it was left
 let current, currentQuery;

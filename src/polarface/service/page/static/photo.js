@@ -7,11 +7,8 @@ import { ask, openDialog } from "./dialogs.js";
 import { attempts, button, failure, fill, fillList, h, icon, thumbnail } from "./dom.js";
 import { live } from "./live.js";
 import { holdToasts } from "./notices.js";
+import { dateOf } from "./times.js";
 import { whoIsThis } from "./who.js";
-
-/** The day on the camera's clock, whatever the browser's time zone. */
-export const dateOf = (time) =>
-  new Date(time.slice(0, 19)).toLocaleDateString(undefined, { dateStyle: "medium" });
 
 /** `others` are the ids of the photos that the arrows go through. */
 export function openPhoto(id, others = [id]) {

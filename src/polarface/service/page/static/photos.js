@@ -5,7 +5,8 @@ import { archiveScreen } from "./archive.js";
 import { button, counted, fill, fillList, h, heading, icon } from "./dom.js";
 import { live } from "./live.js";
 import { pagedGrid } from "./paging.js";
-import { dateOf, openPhoto } from "./photo.js";
+import { openPhoto } from "./photo.js";
+import { dateOf } from "./times.js";
 
 const PICTURES_AT_ONCE = 3; // a browser has few connections, and other requests need some
 

@@ -6,7 +6,7 @@ import { attempts, h } from "./dom.js";
 const ADVICE = {
   any: "Open the link that the server printed when it started, or enter its API key or page key.",
   page:
-    "The API key does not open your photos, since programs put it in addresses. " +
+    "The API key does not open your photos or cameras, since programs put it in addresses. " +
     "Open the link that the server printed when it started, or enter its page key.",
 };
 

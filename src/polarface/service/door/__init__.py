@@ -1,0 +1,1 @@
+"""Cameras that the server watches by itself, and what it tells the house."""

@@ -1,0 +1,128 @@
+"""The door's threads: one for each camera, one that records and announces, and one for upkeep."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from math import inf
+from queue import Empty, Queue, ShutDown
+from threading import Event as Signal
+from threading import Thread
+from time import monotonic
+
+from polarface.search.pairs import pairwise
+from polarface.service.context import Service
+from polarface.service.door.cameras import WatchedCamera
+from polarface.service.door.config import Config
+from polarface.service.door.faults import Fault
+from polarface.service.door.house import House
+from polarface.service.door.messages import STALE_SECONDS, visit_message
+from polarface.service.door.webhook import WebhookClient
+from polarface.sightings import upkeep
+from polarface.sightings.history.expiry import expire
+from polarface.sightings.history.recording import Entry, record
+from polarface.video.visits import Event
+
+_TICK_SECONDS = 0.5
+_EXPIRY_SECONDS = 60.0
+_SECONDS_TO_FINISH = 10.0  # for each kind of thread
+
+
+class Door:
+    """A camera waits for nothing but the gallery: not for the disk, the broker or the webhook."""
+
+    def __init__(self, service: Service, config: Config) -> None:
+        pairwise(service.matcher)
+        self._recognizer, self._retention = service.recognizer, config.history
+        self._recognizer.create_sightings()
+        self._recognizer.revisions()  # a damaged store stops the server before it starts
+        self.cameras = [
+            WatchedCamera(name, camera, service, lambda x: self._events.put((monotonic(), x)))
+            for name, camera in config.cameras.items()
+        ]
+        self._events: Queue[tuple[float, Event]] = Queue()
+        self._entries: dict[tuple[str | None, int], Entry] = {}  # of the open visits
+        self._house = config.mqtt and House(config.mqtt, self._recognizer)
+        self._webhook = config.webhook and WebhookClient(config.webhook)
+        self._faults = {name: Fault(name) for name in ("history", "upkeep", "MQTT")}
+        self._stop = Signal()
+
+    @property
+    def open_visits(self) -> set[int]:
+        return {entry.id for entry in list(self._entries.values())}
+
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong at present, apart from the cameras."""
+        outlets = filter(None, (self._house and self._house.broker, self._webhook))
+        faults = [*self._faults.values(), *(each.fault for each in outlets)]
+        return [fault.message for fault in faults if fault.message]
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """At the end, the open visits are stored and announced as left."""
+        with ExitStack() as stack:
+            if self._house:
+                self._house.broker.open()
+                stack.callback(self._house.broker.close)
+            if self._webhook:
+                stack.enter_context(_threads([self._webhook.run], self._webhook.finish))
+            stack.enter_context(_threads([self._keep_announcing], self._events.shutdown))
+            watches = [partial(camera.run, self._stop) for camera in self.cameras]
+            stack.enter_context(_threads([self._keep_up, *watches], self._stop.set))
+            yield
+
+    def _keep_announcing(self) -> None:
+        with suppress(ShutDown):
+            while True:
+                try:
+                    self._announce(*self._events.get(timeout=_TICK_SECONDS))
+                except Empty:
+                    self._update_house()
+
+    def _announce(self, since: float, event: Event) -> None:
+        """The history and the retained state come first, so whoever is told can look there."""
+        key = event.visit.camera, event.visit.id
+        entry = self._entries.get(key)
+        with self._faults["history"].catching():
+            self._recognizer.sightings.create()
+            entry = self._entries[key] = record(self._recognizer.guesser(), event, entry)
+        if event.type == "left":
+            self._entries.pop(key, None)
+        self._update_house()
+        if monotonic() - since < STALE_SECONDS:
+            for outlet in filter(None, (self._house, self._webhook)):
+                outlet.announce(visit_message(event, entry and entry.id))
+
+    def _update_house(self) -> None:
+        if self._house:
+            with self._faults["MQTT"].catching():
+                self._house.update({camera.name: camera.is_up for camera in self.cameras})
+
+    def _keep_up(self) -> None:
+        """Let the earlier visits follow the gallery, a little at a time, and expire."""
+        recognizer, settled, due = self._recognizer, None, -inf
+        while True:
+            with self._faults["upkeep"].catching():
+                if (revisions := recognizer.revisions()) != settled:
+                    upkeep.follow_gallery(guesser := recognizer.guesser())
+                    guesser.settle(slack=1, seconds=_TICK_SECONDS / 2)
+                    settled = revisions  # if that changed anything, they differ again
+                if monotonic() >= due:
+                    expire(recognizer.sightings, self._retention)
+                    due = monotonic() + _EXPIRY_SECONDS
+            if self._stop.wait(_TICK_SECONDS):
+                return
+
+
+@contextmanager
+def _threads(works: list[Callable[[], None]], stop: Callable[[], None]) -> Iterator[None]:
+    threads = [Thread(target=work, daemon=True) for work in works]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        stop()
+        deadline = monotonic() + _SECONDS_TO_FINISH
+        for thread in threads:
+            thread.join(max(deadline - monotonic(), 0))

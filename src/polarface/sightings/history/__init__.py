@@ -1,0 +1,1 @@
+"""Cameras' visits as sightings: each is a source with one face and a snapshot."""
