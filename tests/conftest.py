@@ -9,7 +9,7 @@ from hypothesis import settings
 from PIL import Image
 from sets import DATA
 
-from polarface import models
+from polarface import Recognizer, models
 from polarface.imaging.rendering import render_photo
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -91,3 +91,25 @@ def put(picture):
         return path
 
     return write
+
+
+@pytest.fixture(scope="session")
+def scene(picture):
+    """A 480×240 frame with made-up people, each as (person, x), the last one in front."""
+
+    def compose(*people):
+        frame = np.full((240, 480), 110, np.uint8)
+        for person, x in people:
+            frame[:, x : x + 180] = np.asarray(picture(person))[:, 70:250]
+        return frame
+
+    return compose
+
+
+@pytest.fixture
+def staff(tmp_path, picture):
+    """A gallery of Ann (person 1) and Bob (2), from other photos than `scene` shows."""
+    with Recognizer(tmp_path / "staff.gallery", method="elastic") as recognizer:
+        recognizer.enroll(picture(1, 1), "ann")
+        recognizer.enroll(picture(2, 1), "bob")
+    return tmp_path / "staff.gallery"

@@ -7,6 +7,7 @@ from functools import cache
 from io import BytesIO
 from types import SimpleNamespace
 
+import cameras
 import httpx
 import pytest
 from PIL import Image
@@ -19,7 +20,7 @@ class Served:
     """`polarface serve` in a process of its own, on a free loopback port."""
 
     def __init__(self, gallery, *options, key=KEY):
-        self.gallery, self.said, self.page_key = gallery, "", PAGE_KEY
+        self.gallery, self.said, self.page_key, self.session = gallery, "", PAGE_KEY, None
         self.process = subprocess.Popen(
             [sys.executable, "-m", "polarface", "serve", gallery, "--port", "0", *options],
             env={**os.environ, "POLARFACE_API_KEY": key or "", "POLARFACE_PAGE_KEY": PAGE_KEY},
@@ -43,6 +44,14 @@ class Served:
         return httpx.Client(
             base_url=self.url + path, headers=headers, timeout=120, trust_env=False, **more
         )
+
+    def archive(self, route, body=None):
+        """Return the answer of a route that needs a session of the page key."""
+        with self.client("/api/page") as page:
+            self.session = self.session or page.post("/session", headers={"x-api-key": PAGE_KEY})
+            page.headers["x-api-key"] = self.session.json()["session"]
+            answer = page.request("POST" if body else "GET", f"/archive/{route}", json=body)
+            return answer.raise_for_status().json()
 
     def post_photo(self, route, photo, **query):
         return self.api.post(route, files={"file": ("photo.png", photo)}, params=query)
@@ -75,6 +84,26 @@ def serve():
             return served
 
         yield start
+
+
+@pytest.fixture
+def serve_door(serve, staff, tmp_path):
+    """Serve the gallery of Ann and Bob with this text as its `--config`."""
+
+    def start(config, gallery=staff):
+        (tmp_path / "door.toml").write_text(config, encoding="utf-8")
+        return serve(gallery, "--method", "elastic", "--config", tmp_path / "door.toml")
+
+    return start
+
+
+@pytest.fixture
+def front(scene):
+    """An RTSP camera's view, which is empty at first, with its `url`."""
+    view = cameras.View(scene())
+    with cameras.serving(cameras.rtsp(view.shots)) as host:
+        view.url = f"rtsp://door:hunter2@{host}/stream"
+        yield view
 
 
 @pytest.fixture(scope="session")

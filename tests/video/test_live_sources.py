@@ -1,7 +1,6 @@
 import json
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -17,24 +16,13 @@ import av
 import cv2
 import numpy as np
 import pytest
+from cameras import View, publishing
+from servers import eventually, mediamtx
 
 from polarface import GalleryError, Recognizer, VideoError
 from polarface.cli import main
 
 PATIENCE = 60  # seconds, after which a test that hangs fails
-MEDIAMTX = """
-logLevel: error
-rtspAddress: 127.0.0.1:{port}
-rtspTransports: [tcp]
-rtmp: false
-hls: false
-webrtc: false
-srt: false
-authInternalUsers:
-- {{user: door, pass: secret, permissions: [{{action: publish}}, {{action: read}}]}}
-paths:
-  door:
-"""
 
 
 @pytest.fixture
@@ -141,34 +129,16 @@ def test_a_slow_cameras_frames_are_searched_between_its_silences(door, camera):
 
 
 @contextmanager
-def rtsp_camera(port, folder, picture):
-    """Run mediamtx on loopback, and publish one picture to it in H.264."""
-    (folder / "mediamtx.yml").write_text(MEDIAMTX.format(port=port))
-    address, done = f"rtsp://door:secret@127.0.0.1:{port}/door", threading.Event()
-    is_published = threading.Event()
+def rtsp_camera(server, picture):
+    """Run mediamtx, and yield its address once it has this picture."""
 
-    def publish():
-        while not done.wait(0.1):  # until the server listens
-            with (
-                suppress(av.FFmpegError),
-                av.open(address, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as out,
-            ):
-                options = {"tune": "zerolatency", "preset": "ultrafast", "g": "20"}
-                stream = out.add_stream("h264", 10, options, width=480, height=240)
-                while not done.wait(0.1):
-                    out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
-                    is_published.set()
+    def is_published():
+        with suppress(av.FFmpegError), av.open(address, options={"rtsp_transport": "tcp"}):
+            return True
 
-    with subprocess.Popen(["mediamtx", "mediamtx.yml"], cwd=folder) as server:
-        publisher = threading.Thread(target=publish)
-        publisher.start()
-        try:
-            assert is_published.wait(PATIENCE)
-            yield address
-        finally:
-            server.kill()
-            done.set()
-            publisher.join()
+    with server, publishing(f"{server.url}/door", View(picture).shots) as address:
+        eventually(is_published)
+        yield address
 
 
 def lines_of(pipe):
@@ -251,12 +221,12 @@ def test_a_gallery_that_stays_away_ends_the_watch(door, staff, camera, monkeypat
 
 @pytest.mark.skipif(not shutil.which("mediamtx"), reason="the RTSP server mediamtx is not on PATH")
 def test_an_rtsp_stream_is_watched_through_its_servers_restart(staff, scene, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
+    server = mediamtx(tmp_path)
+    port = server.port
     command = [sys.executable, "-m", "polarface", "watch", staff, "--method=elastic"]
     command += ["--format=json", "--annotate", tmp_path / "door.mp4"]
     with ExitStack() as stack:
-        with rtsp_camera(port, tmp_path, scene((1, 100))) as address:
+        with rtsp_camera(server, scene((1, 100))) as address:
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
             watch = stack.enter_context(subprocess.Popen([*command, address], text=True, **pipes))
             stack.callback(watch.kill)
@@ -264,7 +234,7 @@ def test_an_rtsp_stream_is_watched_through_its_servers_restart(staff, scene, tmp
             assert err().endswith(" ann is here.\n")
         assert err() == f"polarface: rtsp://127.0.0.1:{port}: the video broke off. Reconnecting.\n"
         ann = json.loads(out())  # while the server is down
-        with rtsp_camera(port, tmp_path, scene((2, 100))):
+        with rtsp_camera(server, scene((2, 100))):
             assert err().endswith(": the video is back.\n")
             assert err().endswith(" bob is here.\n")
             watch.send_signal(signal.SIGINT)

@@ -10,10 +10,12 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from itertools import count, takewhile
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from types import SimpleNamespace
 
 import av
+import numpy as np
 
 RATE = 10
 AT_ONCE = {"tune": "zerolatency", "preset": "ultrafast", "g": "5"}
@@ -33,6 +35,38 @@ def paced(pictures):
     for picture in pictures:
         time.sleep(1 / RATE)
         yield picture
+
+
+class View:
+    """What a camera sees, which a test changes. People sway, or they would be posters."""
+
+    def __init__(self, picture):
+        self.picture = picture
+
+    def shots(self):
+        return paced(np.roll(self.picture, abs(n % 20 - 10), axis=1) for n in count())
+
+
+@contextmanager
+def publishing(address, shots):
+    """Publish to an RTSP server in H.264, again and again if it is down."""
+    done = threading.Event()
+
+    def publish():
+        options = {"rtsp_transport": "tcp"}
+        while not done.wait(0.1):
+            with suppress(av.FFmpegError), av.open(address, "w", "rtsp", None, options) as out:
+                stream = out.add_stream("h264", RATE, AT_ONCE, width=480, height=240)
+                for picture in takewhile(lambda _: not done.is_set(), shots()):
+                    out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "gray")))
+
+    publisher = threading.Thread(target=publish)
+    publisher.start()
+    try:
+        yield address
+    finally:
+        done.set()
+        publisher.join()
 
 
 @contextmanager
