@@ -14,10 +14,10 @@ from unittest.mock import AsyncMock, patch
 from homeassistant import auth, bootstrap, config_entries, core, loader
 from homeassistant.components.http.server import HomeAssistantHTTP
 from homeassistant.components.image import async_get_image
+from homeassistant.config import async_hass_config_yaml
 from homeassistant.core_config import async_process_ha_core_config
 from homeassistant.exceptions import HomeAssistantError
 from homeassistant.setup import async_setup_component
-from homeassistant.util.yaml import load_yaml
 
 
 async def start(folder, port, user, password):
@@ -29,7 +29,8 @@ async def start(folder, port, user, password):
     await bootstrap.async_load_base_functionality(hass)
     hass.auth = await auth.auth_manager_from_config(hass, [], [])
     await async_process_ha_core_config(hass, {})
-    config = {"automation": [load_yaml(folder / "automation.yaml")]}
+    (folder / "configuration.yaml").write_text("automation: [!include automation.yaml]")
+    config = await async_hass_config_yaml(hass)
     for integration in "homeassistant", "mqtt", "automation":
         assert await async_setup_component(hass, integration, config), integration
     await hass.async_start()

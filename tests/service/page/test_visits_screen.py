@@ -32,15 +32,13 @@ def test_visits_show_as_they_happen_and_naming_one_names_the_strangers_others(
         front.picture = scene((STRANGER, 100))
         expect(tab.cards).to_contain_text(["Here now"])
         front.picture = scene((ANN, 100))
+        expect(tab.cards).to_contain_text(["ann", "Stranger"])
         eventually(lambda: server.archive("visits")["items"][-1]["last"]["ended"])
         front.picture = scene((STRANGER, 200))
         expect(tab.cards).to_contain_text(["2 visits", "ann"])
         expect(tab.cards.locator(".view img")).to_have_count(2)
         assert tab.flaws() == []
         assert "hunter2" not in tab.page.content()
-        tab.page.screenshot(path="/tmp/door/phone.png", full_page=True)
-        tab.page.set_viewport_size({"width": 1200, "height": 900})
-        tab.page.screenshot(path="/tmp/door/wide.png", full_page=True)
 
         tab.cards.first.get_by_role("checkbox").last.uncheck()
         tab.press("Name")

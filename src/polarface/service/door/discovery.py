@@ -14,8 +14,8 @@ from polarface.service.door.topics import Retained, Topics, digest
 type _Entity = tuple[str, str, dict[str, Any]]
 """Its platform, what tells it from its owner's others, and its settings."""
 
-# Home Assistant refuses a state of more than 255 characters.
-_LAST_PERSON = "{{ (value_json.name or 'Stranger')[:255] if value_json.id else None }}"
+# `value` is empty when a topic is cleared. A state may have no more than 255 characters.
+_LAST_PERSON = "{{ (value_json.name or 'Stranger')[:255] if value and value_json.id else None }}"
 
 
 class Discovery(NamedTuple):
@@ -53,9 +53,9 @@ class Discovery(NamedTuple):
 
     def _of_person(self, name: str) -> Iterator[_Entity]:
         topic = {"state_topic": self.topics.person(name)}
-        when = {"value_template": "{{ value_json.time }}", "device_class": "timestamp"}
+        when = {"value_template": "{{ value_json.time if value else None }}", "device_class": "timestamp"}
         yield "sensor", "time", {"name": f"{name} last seen", **topic, **when}
-        where = {"value_template": "{{ value_json.camera }}"}
+        where = {"value_template": "{{ value_json.camera if value else None }}"}
         yield "sensor", "camera", {"name": f"{name} last camera", **topic, **where}
 
     def _config(self, owner: str, device: dict[str, Any], entity: _Entity) -> tuple[str, bytes]:
