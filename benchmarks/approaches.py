@@ -46,9 +46,13 @@ def filmed(photo: Path, eye_distances: np.ndarray, rng: np.random.Generator) -> 
         small = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         turn = cv2.getRotationMatrix2D(np.multiply(pole, scale), rng.normal(0, 2), 1)
         turn[:, 2] += np.divide(SIZE, 2) - np.multiply(pole, scale) + rng.normal(0, 2, 2)
-        frame = cv2.GaussianBlur(cv2.warpAffine(small, turn, SIZE, borderValue=[110] * 3), (0, 0), 1)
+        frame = cv2.GaussianBlur(
+            cv2.warpAffine(small, turn, SIZE, borderValue=[110] * 3), (0, 0), 1
+        )
         noisy = cv2.add(frame, rng.integers(0, 8, frame.shape, np.uint8))
-        frames.append(cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 50])[1], 1))
+        frames.append(
+            cv2.imdecode(cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 50])[1], 1)
+        )
     return frames
 
 
@@ -107,7 +111,9 @@ def row(name: str, fitted: bool) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--fitted", action="store_true", help="the half that the rule was chosen on")
+    parser.add_argument(
+        "--fitted", action="store_true", help="the half that the rule was chosen on"
+    )
     fitted = parser.parse_args().fitted
     print("In time: by a frame at most 0.6 s after the face is clear.\n")
     enrolled = "Enrolled: named", "A stranger first", "Named in time"

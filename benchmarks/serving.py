@@ -26,9 +26,9 @@ KEY, BOUNDARY = secrets.token_hex(), secrets.token_hex()
 
 
 @contextmanager
-def served(gallery: Path) -> Iterator[tuple[str, int]]:
+def served(gallery: Path, *options: str | Path) -> Iterator[tuple[str, int]]:
     """Provide a server's address and process id."""
-    command = [*COMMAND, "serve", str(gallery), "--port", "0"]
+    command = [*COMMAND, "serve", str(gallery), "--port", "0", *options]
     environment = os.environ | {"POLARFACE_API_KEY": KEY}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
         try:

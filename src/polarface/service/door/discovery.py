@@ -53,7 +53,10 @@ class Discovery(NamedTuple):
 
     def _of_person(self, name: str) -> Iterator[_Entity]:
         topic = {"state_topic": self.topics.person(name)}
-        when = {"value_template": "{{ value_json.time if value else None }}", "device_class": "timestamp"}
+        when = {
+            "value_template": "{{ value_json.time if value else None }}",
+            "device_class": "timestamp",
+        }
         yield "sensor", "time", {"name": f"{name} last seen", **topic, **when}
         where = {"value_template": "{{ value_json.camera if value else None }}"}
         yield "sensor", "camera", {"name": f"{name} last camera", **topic, **where}
