@@ -10,7 +10,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import pairwise, permutations
+from itertools import count, pairwise, permutations, takewhile
 from pathlib import Path
 
 import av
@@ -28,6 +28,7 @@ from polarface.search.memory import Member, MemoryGallery
 from polarface.search.pooling import Vote, pool
 from polarface.sources.frames import Frame
 from polarface.video.tracking import LONGEST_GAP, Observation, Track, Tracker
+from polarface.video.watching import INTERVAL
 
 SETS = "webcam-all", "caltech", "yale-distinct", "orl", "muct", "crops"
 RATES = 0.01, 0.1
@@ -96,7 +97,7 @@ def strangers(method: str | None) -> Iterator[list[object]]:
         for rate in RATES:
             counts = strangers_named(people, method, rate)
             named = (counts[kind] for kind in ("any", "announced", "row"))
-            cells.append(" / ".join([f"{counts['photo']:.1f}", *(f"{count:d}" for count in named)]))
+            cells.append(" / ".join([f"{counts['photo']:.1f}", *(f"{each:d}" for each in named)]))
         yield [name, len(people), *cells, "{} of {}".format(*cuts_joined(people))]
 
 
@@ -139,7 +140,7 @@ def full_hd_video() -> Path:
 
 
 def opencv_names(video: Path, enrolled: dict[str, np.ndarray]) -> list[str]:
-    """Run OpenCV's usual loop over every frame, and return the name of each visit in turn."""
+    """Run OpenCV's usual loop on as many frames as `watch` does. Return each visit's name."""
     peer = SFace(argparse.Namespace())
     peer.detector.setScoreThreshold(0.9)
 
@@ -153,9 +154,12 @@ def opencv_names(video: Path, enrolled: dict[str, np.ndarray]) -> list[str]:
 
     gallery = np.stack([next(embed(rgb[..., ::-1].copy())) for rgb in enrolled.values()])
     capture, names, last_seen = cv2.VideoCapture(os.fspath(video)), [], {}
-    while (read := capture.read())[0]:
+    step = round(capture.get(cv2.CAP_PROP_FPS) * INTERVAL)
+    for number in takewhile(lambda _: capture.grab(), count()):
+        if number % step:
+            continue  # it is decoded, but not converted
         now = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        for cosines in (gallery @ face for face in embed(read[1])):
+        for cosines in (gallery @ face for face in embed(capture.retrieve()[1])):
             name = list(enrolled)[cosines.argmax()] if cosines.max() > 0.363 else "unknown"
             if now - last_seen.get(name, -np.inf) > LONGEST_GAP:
                 names.append(name)
@@ -177,7 +181,7 @@ def speed(method: str | None) -> Iterator[list[object]]:
             visit.name or "unknown"
             for visit in sorted(recognizer.watch(video), key=lambda visit: visit.start)
         ],
-        "OpenCV's loop": lambda: opencv_names(video, enrolled),
+        "OpenCV's loop, at five frames a second": lambda: opencv_names(video, enrolled),
     }
     for label, run in runs.items():
         wall, cpu = time.perf_counter(), time.process_time()

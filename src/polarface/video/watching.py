@@ -7,7 +7,7 @@ from functools import partial
 from math import inf
 from threading import Event
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,11 +27,13 @@ from polarface.workers.threads import Threads, run_job
 
 INTERVAL = 0.2
 """Seconds between the frames that are searched for faces."""
-_MOST_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
+MOST_THREADS = 4  # more would wait for the decoder, and each holds frames in memory
 _GALLERY_PATIENCE = 30.0  # seconds, for a live source
 
 type FrameHandler = Callable[[float, Pixels, list[tuple[Box, str | None]]], object]
 """Takes a frame's time, its picture, and each face's box with the name known so far."""
+
+type Runner = Callable[[Callable[[], Any]], Any]
 
 
 class _Step(NamedTuple):
@@ -53,6 +55,8 @@ class Watcher:
     area: Region = WHOLE
     on_frame: FrameHandler | None = None
     stop: Event | None = None
+    run: Runner = run_job
+    """Does the work that runs networks. Watchers that share its threads share their memory."""
 
     def __post_init__(self) -> None:
         self._matcher = self.identifier.searcher.matcher
@@ -68,7 +72,7 @@ class Watcher:
         """Yield each visit when it ends. Whatever stops the video, the open ones come first."""
         steps = self._steps(progress(video.frames, video.count), INTERVAL * video.is_timed)
         patience = _GALLERY_PATIENCE * video.live
-        with closing(video.frames), Threads[_Step](workers, _MOST_THREADS) as threads:
+        with closing(video.frames), Threads[_Step](workers, MOST_THREADS) as threads:
             try:
                 if video.live:
                     searched = threads.map_paced(self._find, steps, INTERVAL)
@@ -112,20 +116,22 @@ class Watcher:
         return _Step(frame, passed_over, Scene(frame, motion, self.area, self._settings))
 
     def _find(self, step: _Step) -> _Step:
-        if (scene := step.scene) is None:
+        if step.scene is None or step.scene.motion.to_search is None:
             return step
-        found = (Observation.of(face, self._matcher, scene.snapshot) for face in scene.faces())
-        return step._replace(observations=tuple(found))
+        return step._replace(observations=self.run(partial(self._observe, step.scene)))
+
+    def _observe(self, scene: Scene) -> tuple[Observation, ...]:
+        return tuple(Observation.of(face, self._matcher, scene.snapshot) for face in scene.faces())
 
     def _track(self, step: _Step, patience: float) -> Iterator[Visit]:
         """Yield the visits that ended before a searched frame, and take it in."""
-        if self._tracker.tracks or step.observations:
+        if is_anyone := bool(self._tracker.tracks or step.observations):
             self._retrying(self._tracker.follow_gallery, patience)
         yield from self._ended(step.frame.time)
         if step.scene is None:
             return
         update = partial(self._tracker.update, step.frame, step.observations, step.scene)
-        shown = self._retrying(partial(run_job, update), patience)
+        shown = self._retrying(partial(self.run, update), patience) if is_anyone else []
         for track in shown:
             self.announcer.update(track)
         if self.on_frame:

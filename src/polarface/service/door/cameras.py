@@ -13,7 +13,7 @@ from polarface.sources.frames import Frame
 from polarface.sources.video import open_camera
 from polarface.video.regions import checked_area
 from polarface.video.visits import Announcer, Listener
-from polarface.video.watching import Watcher
+from polarface.video.watching import Runner, Watcher
 from polarface.workers.base import no_progress
 
 _RETRY_SECONDS = 5.0
@@ -22,8 +22,10 @@ _RETRY_SECONDS = 5.0
 class WatchedCamera:
     """Other threads may read its state."""
 
-    def __init__(self, name: str, camera: Camera, service: Service, listener: Listener) -> None:
-        self.name, self._camera, self._service = name, camera, service
+    def __init__(
+        self, name: str, camera: Camera, service: Service, listener: Listener, run: Runner
+    ) -> None:
+        self.name, self._camera, self._service, self._run = name, camera, service, run
         self._announcer, self._fault = Announcer(name, listener), Fault(name)
         self._outage: str | None = None
         self.latest: Frame | None = None
@@ -50,7 +52,7 @@ class WatchedCamera:
         camera, service = self._camera, self._service
         identifier = Identifier(service.recognizer.searcher(), false_accept=service.false_accept)
         min_face, area = camera.min_face or service.min_face, checked_area(camera.area)
-        watcher = Watcher(identifier, self._announcer, min_face, area, stop=stop)
+        watcher = Watcher(identifier, self._announcer, min_face, area, stop=stop, run=self._run)
         video = open_camera(camera.url, camera.certificate, self.name)
         video = replace(video, frames=self._noted(video.frames, service.models))
         for _ in watcher.visits(video, service.workers, no_progress):

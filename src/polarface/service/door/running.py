@@ -1,6 +1,7 @@
 """The door's threads: one for each camera, one that records and announces, and one for upkeep."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from math import inf
@@ -21,6 +22,8 @@ from polarface.sightings import upkeep
 from polarface.sightings.history.expiry import expire
 from polarface.sightings.history.recording import Entry, record
 from polarface.video.visits import Event
+from polarface.video.watching import MOST_THREADS
+from polarface.workers.threads import run_job
 
 _TICK_SECONDS = 0.5
 _EXPIRY_SECONDS = 60.0
@@ -36,9 +39,11 @@ class Door:
         self._recognizer.create_sightings()
         self._recognizer.revisions()  # a damaged store stops the server before it starts
         self.cameras = [
-            WatchedCamera(name, camera, service, lambda x: self._events.put((monotonic(), x)))
+            WatchedCamera(name, camera, service, self._listen, self._search)
             for name, camera in config.cameras.items()
         ]
+        # Each thread that searches a frame keeps about 100 MB, so the cameras share a few.
+        self._searches = ThreadPoolExecutor(min(service.workers, MOST_THREADS))
         self._events: Queue[tuple[float, Event]] = Queue()
         self._entries: dict[tuple[str | None, int], Entry] = {}  # of the open visits
         self._house = config.mqtt and House(config.mqtt, self._recognizer)
@@ -70,6 +75,12 @@ class Door:
             watches = [partial(camera.run, self._stop) for camera in self.cameras]
             stack.enter_context(_threads([self._keep_up, *watches], self._stop.set))
             yield
+
+    def _search[Result](self, work: Callable[[], Result]) -> Result:
+        return self._searches.submit(run_job, work).result()
+
+    def _listen(self, event: Event) -> None:
+        self._events.put((monotonic(), event))
 
     def _keep_announcing(self) -> None:
         with suppress(ShutDown):
