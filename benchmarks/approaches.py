@@ -103,6 +103,7 @@ def row(name: str, fitted: bool) -> list[object]:
         counts["Visits"] += 1
         counts["named"] += bool(named)
         counts["stranger first"] += bool(named) and own[0].name is None
+        counts["stranger ever"] += bool(named) and not all(each.name for each in own)
         counts["in time"] += bool(named) and named[0].end <= approach.clear_from + 0.7
         counts["stranger"] += bool(strange) and not any(each.name for each in strange)
         counts["stranger in time"] += bool(strange) and strange[0].end <= approach.clear_from + 0.7
@@ -116,7 +117,7 @@ def main() -> None:
     )
     fitted = parser.parse_args().fitted
     print("In time: by a frame at most 0.6 s after the face is clear.\n")
-    enrolled = "Enrolled: named", "A stranger first", "Named in time"
+    enrolled = "Enrolled: named", "A stranger first", "A stranger at any time", "Named in time"
     header = "Set", "Visits", *enrolled, "Not enrolled: a stranger", "In time"
     print_table(header, (row(name, fitted) for name in SETS))
 

@@ -1,6 +1,6 @@
 """The server with four 1080p cameras: how soon it announces, and what it costs. Linux only.
 
-python benchmarks/door.py [idle] [arrivals] [--minutes N]
+python benchmarks/door.py [idle] [arrivals] [--minutes N] [--cameras N]
 
 It needs mediamtx and mosquitto, which share the server's cores.
 """
@@ -12,10 +12,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
@@ -31,7 +31,7 @@ from sets import DATA, WORK
 
 from polarface import Recognizer
 
-CAMERAS, FPS, SIZE = 4, 15, (1920, 1080)
+FPS, SIZE = 15, (1920, 1080)
 TURN = 8
 """Seconds. In each turn one camera has a visitor, for the first half of it."""
 VISITS = "a/again", "b/bird", "c/book", "d/eat", "e/hungry", "b/milk"
@@ -79,9 +79,9 @@ def turn(visitor: str | None) -> Path:
 class Camera(threading.Thread):
     """Sends encoded turns in real time. `shown` has when each visitor's first frame was due."""
 
-    def __init__(self, url: str, number: int, start: float, visiting: threading.Event) -> None:
+    def __init__(self, url: str, start: float, is_turn: Callable[[int], bool]) -> None:
         super().__init__(daemon=True)
-        self._url, self._number, self._start, self._visiting = url, number, start, visiting
+        self._url, self._start, self._is_turn = url, start, is_turn
         self.shown: list[tuple[float, str]] = []
 
     def run(self) -> None:
@@ -89,8 +89,9 @@ class Camera(threading.Thread):
         with suppress(av.FFmpegError), av.open(self._url, "w", "rtsp", None, options) as out:
             stream = None
             for number in count():
-                is_visited = self._visiting.is_set() and number % CAMERAS == self._number
-                visitor = VISITS[(number + number // 12) % len(VISITS)] if is_visited else None
+                visitor = (
+                    VISITS[(number + number // 12) % len(VISITS)] if self._is_turn(number) else None
+                )
                 if visitor:
                     self.shown.append((self._start + number * TURN, visitor[0]))
                 with av.open(turn(visitor)) as video:
@@ -115,7 +116,7 @@ def megabytes(pid: int, field: str = "VmRSS") -> int:
 class Door:
     """The server, its cameras and its broker, with three of the five visitors enrolled."""
 
-    def __init__(self, stack: ExitStack) -> None:
+    def __init__(self, stack: ExitStack, cameras: int) -> None:
         for visitor in None, *VISITS:
             turn(visitor)
         folder = Path(stack.enter_context(TemporaryDirectory(dir=WORK)))
@@ -123,22 +124,27 @@ class Door:
             for name, stem in ENROLLED.items():
                 recognizer.enroll(clip(f"{name}/{stem}")[0], name)
         relay, broker = (stack.enter_context(each(folder)) for each in (mediamtx, mosquitto))
-        self.urls = [f"{relay.url}/{number}" for number in range(CAMERAS)]
+        self.urls = [f"{relay.url}/{number}" for number in range(cameras)]
         self.visiting, start = threading.Event(), time.monotonic()
-        self.cameras = [Camera(url, n, start, self.visiting) for n, url in enumerate(self.urls)]
+
+        def is_turn(camera: int, number: int) -> bool:
+            return self.visiting.is_set() and number % cameras == camera
+
+        self.cameras = [Camera(url, start, partial(is_turn, n)) for n, url in enumerate(self.urls)]
         for camera in self.cameras:
             camera.start()
         lines = [f'cameras.{number} = "{url}"' for number, url in enumerate(self.urls)]
         (folder / "toml").write_text("\n".join([*lines, f'mqtt.url = "{broker.url}"']))
         self.house = stack.enter_context(Subscriber(broker))
         _, self.pid = stack.enter_context(served(folder / "g", "--config", folder / "toml"))
-        eventually(lambda: list(self.house.last.values()).count(b"up") == CAMERAS)
+        eventually(lambda: list(self.house.last.values()).count(b"up") == cameras)
 
 
 @contextmanager
 def decoding(url: str) -> Iterator[int]:
     """Provide a process that only receives and decodes a stream, with the server's own FFmpeg."""
-    loop = "import av, sys\nfor _ in av.open(sys.argv[1], options={'rtsp_transport': 'tcp'}).decode(0): 0"
+    video = "av.open(sys.argv[1], options={'rtsp_transport': 'tcp'})"
+    loop = f"import av, sys\nfor _ in {video}.decode(video=0): pass"
     with subprocess.Popen([sys.executable, "-c", loop, url]) as decoder:
         try:
             yield decoder.pid
@@ -152,11 +158,15 @@ def idle(door: Door, seconds: float = 60) -> Iterator[list[object]]:
         time.sleep(5)
         before = np.array([cpu_seconds(decoder), cpu_seconds(door.pid)])
         time.sleep(seconds)
-        alone, watched = ([cpu_seconds(decoder), cpu_seconds(door.pid)] - before) / [1, CAMERAS]
+        alone, watched = ([cpu_seconds(decoder), cpu_seconds(door.pid)] - before) / [
+            1,
+            len(door.urls),
+        ]
     yield [f"{alone / seconds:.1%}", f"{watched / seconds:.1%}", f"{watched / alone:.2f}×"]
 
 
 def arrivals(door: Door, minutes: float) -> None:
+    """A delay runs from when the visitor's first frame is sent to when the broker delivers."""
     door.visiting.set()
     start, cpu, memory = time.monotonic(), cpu_seconds(door.pid), []
     for _ in range(6):
@@ -198,10 +208,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", default=["idle", "arrivals"])
     parser.add_argument("--minutes", type=float, default=6, help="of arrivals")
+    parser.add_argument("--cameras", type=int, default=4)
     arguments = parser.parse_args()
     WORK.mkdir(exist_ok=True)
     with ExitStack() as stack:
-        door = Door(stack)
+        door = Door(stack, arguments.cameras)
         if "idle" in arguments.parts:
             print_table(("Decoding alone, of a core", "An idle camera", "Ratio"), idle(door))
         if "arrivals" in arguments.parts:

@@ -16,6 +16,7 @@ from polarface.service.door.cameras import WatchedCamera
 from polarface.service.door.config import Config
 from polarface.service.door.faults import Fault
 from polarface.service.door.house import House
+from polarface.service.door.memory import return_large_blocks
 from polarface.service.door.messages import STALE_SECONDS, visit_message
 from polarface.service.door.webhook import WebhookClient
 from polarface.sightings import upkeep
@@ -65,6 +66,7 @@ class Door:
     @contextmanager
     def running(self) -> Iterator[None]:
         """At the end, the open visits are stored and announced as left."""
+        return_large_blocks()
         with ExitStack() as stack:
             if self._house:
                 self._house.broker.open()

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from polarface.arrays import Numbers
 from polarface.sightings import finding
@@ -31,9 +32,13 @@ def by_stranger(contents: Contents, names: Names, ids: Numbers) -> list[Numbers]
 
 
 def last_visits(contents: Contents, names: Names) -> LastVisits:
-    last = LastVisits({}, {})
-    for each in finding.sightings(contents, names, visits(contents, names, finding.Query())):
-        last.by_camera.setdefault(each.camera or "", each)
-        if each.name is not None:
-            last.by_name.setdefault(each.name, each)
-    return last
+    ids = visits(contents, names, finding.Query())
+    cameras = [contents.sources[each].place for each in contents.faces["source"][ids].tolist()]
+
+    def first_of_each(keys: ArrayLike) -> list[Sighting]:
+        return finding.sightings(contents, names, ids[np.unique(keys, return_index=True)[1]])
+
+    return LastVisits(
+        {each.camera: each for each in first_of_each(cameras) if each.camera},
+        {each.name: each for each in first_of_each(names.person[ids]) if each.name},
+    )

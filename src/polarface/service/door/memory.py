@@ -1,0 +1,16 @@
+"""Keeping the memory of a server with cameras flat."""
+
+import ctypes
+import platform
+
+_M_MMAP_THRESHOLD = -3  # from malloc.h
+_LARGE = 2**20  # bytes
+
+
+def return_large_blocks() -> None:
+    """Make glibc give each freed frame back to the system.
+
+    By default every thread's heap keeps them, which adds 200 MB with four cameras.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE)
