@@ -106,6 +106,7 @@ def row(name: str, fitted: bool) -> list[object]:
         counts["stranger ever"] += bool(named) and not all(each.name for each in own)
         counts["in time"] += bool(named) and named[0].end <= approach.clear_from + 0.7
         counts["stranger"] += bool(strange) and not any(each.name for each in strange)
+        counts["stranger again"] += len(strange) > 1
         counts["stranger in time"] += bool(strange) and strange[0].end <= approach.clear_from + 0.7
     return [f"`{name}`", *counts.values()]
 
@@ -118,7 +119,7 @@ def main() -> None:
     fitted = parser.parse_args().fitted
     print("In time: by a frame at most 0.6 s after the face is clear.\n")
     enrolled = "Enrolled: named", "A stranger first", "A stranger at any time", "Named in time"
-    header = "Set", "Visits", *enrolled, "Not enrolled: a stranger", "In time"
+    header = "Set", "Visits", *enrolled, "Not enrolled: a stranger", "More than once", "In time"
     print_table(header, (row(name, fitted) for name in SETS))
 
 

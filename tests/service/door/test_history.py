@@ -12,8 +12,10 @@ from hypothesis import strategies as st
 import polarface
 from polarface import Recognizer, Visit
 from polarface.methods.registry import get_matcher
+from polarface.service.door.upkeep import Upkeep
 from polarface.sightings.history.expiry import Retention, expire
 from polarface.sightings.history.recording import record
+from polarface.sightings.names import resolve
 from polarface.sightings.store.schema import Kind
 from polarface.video.tracking import Observation
 from polarface.video.visits import Event
@@ -85,6 +87,32 @@ def test_naming_one_visit_teaches_the_gallery_and_the_earlier_ones_follow(door, 
 
     assert names(door) == {1: "cat", 2: None, 3: "cat", 4: "cat"}
     assert door.people()["cat"] == 1
+
+
+@pytest.mark.usefixtures("pretrained")
+def test_upkeep_follows_the_gallery_but_leaves_the_store_to_a_command_with_another_method(
+    door, event, picture, staff
+):
+    def stored():
+        with door.sightings.reading() as contents:
+            return contents.header.method, contents.header.people[resolve(contents).person[1]]
+
+    upkeep = Upkeep(door, Retention())
+    add(door, event(STRANGER))
+    door.enroll(picture(STRANGER, 1), "cat")
+    upkeep.step()
+    ours, name = stored()
+    assert name == "cat"
+
+    with Recognizer(staff, method="fused") as command:
+        command.find()
+    upkeep.step()
+    assert stored()[0] != ours
+
+    upkeep.note_visit()
+    add(door, event(OTHER))
+    upkeep.step()
+    assert stored() == (ours, "cat")
 
 
 def test_a_face_that_was_named_during_its_visit_is_not_replaced(door, event):

@@ -49,12 +49,12 @@ class WatchedCamera:
                 stop.wait(_RETRY_SECONDS)
 
     def _watch(self, stop: Event) -> None:
-        camera, service = self._camera, self._service
+        camera, service, models = self._camera, self._service, self._service.models
         identifier = Identifier(service.recognizer.searcher(), false_accept=service.false_accept)
         min_face, area = camera.min_face or service.min_face, checked_area(camera.area)
         watcher = Watcher(identifier, self._announcer, min_face, area, stop=stop, run=self._run)
         video = open_camera(camera.url, camera.certificate, self.name)
-        video = replace(video, frames=self._noted(video.frames, service.models))
+        video = replace(video, frames=self._noted(video.frames, models))
         for _ in watcher.visits(video, service.workers, no_progress):
             pass  # the listener has been told
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from math import inf
 from queue import Empty, Queue, ShutDown
 from threading import Event as Signal
 from threading import Thread
@@ -18,16 +17,14 @@ from polarface.service.door.faults import Fault
 from polarface.service.door.house import House
 from polarface.service.door.memory import return_large_blocks
 from polarface.service.door.messages import STALE_SECONDS, visit_message
+from polarface.service.door.upkeep import Upkeep
 from polarface.service.door.webhook import WebhookClient
-from polarface.sightings import upkeep
-from polarface.sightings.history.expiry import expire
 from polarface.sightings.history.recording import Entry, record
 from polarface.video.visits import Event
 from polarface.video.watching import MOST_THREADS
 from polarface.workers.threads import run_job
 
 _TICK_SECONDS = 0.5
-_EXPIRY_SECONDS = 60.0
 _SECONDS_TO_FINISH = 10.0  # for each kind of thread
 
 
@@ -36,7 +33,10 @@ class Door:
 
     def __init__(self, service: Service, config: Config) -> None:
         pairwise(service.matcher)
-        self._recognizer, self._retention = service.recognizer, config.history
+        self._recognizer, self._upkeep = (
+            service.recognizer,
+            Upkeep(service.recognizer, config.history),
+        )
         self._recognizer.create_sightings()
         self._recognizer.revisions()  # a damaged store stops the server before it starts
         self.cameras = [
@@ -85,6 +85,7 @@ class Door:
         self._events.put((monotonic(), event))
 
     def _keep_announcing(self) -> None:
+        self._update_house()
         with suppress(ShutDown):
             while True:
                 try:
@@ -98,6 +99,7 @@ class Door:
         entry = self._entries.get(key)
         with self._faults["history"].catching():
             self._recognizer.sightings.create()
+            self._upkeep.note_visit()
             entry = self._entries[key] = record(self._recognizer.guesser(), event, entry)
         if event.type == "left":
             self._entries.pop(key, None)
@@ -112,17 +114,9 @@ class Door:
                 self._house.update({camera.name: camera.is_up for camera in self.cameras})
 
     def _keep_up(self) -> None:
-        """Let the earlier visits follow the gallery, a little at a time, and expire."""
-        recognizer, settled, due = self._recognizer, None, -inf
         while True:
             with self._faults["upkeep"].catching():
-                if (revisions := recognizer.revisions()) != settled:
-                    upkeep.follow_gallery(guesser := recognizer.guesser())
-                    guesser.settle(slack=1, seconds=_TICK_SECONDS / 2)
-                    settled = revisions  # if that changed anything, they differ again
-                if monotonic() >= due:
-                    expire(recognizer.sightings, self._retention)
-                    due = monotonic() + _EXPIRY_SECONDS
+                self._upkeep.step()
             if self._stop.wait(_TICK_SECONDS):
                 return
 
