@@ -3,7 +3,7 @@
 import ctypes
 import platform
 
-_M_MMAP_THRESHOLD = -3  # from malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _LARGE = 2**20  # bytes
 
 
@@ -13,4 +13,5 @@ def return_large_blocks() -> None:
     By default every thread's heap keeps them, which adds 200 MB with four cameras.
     """
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, _LARGE)
+        for threshold in _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD:
+            ctypes.CDLL(None).mallopt(threshold, _LARGE)

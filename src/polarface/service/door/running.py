@@ -32,6 +32,7 @@ class Door:
     """A camera waits for nothing but the gallery: not for the disk, the broker or the webhook."""
 
     def __init__(self, service: Service, config: Config) -> None:
+        return_large_blocks()
         pairwise(service.matcher)
         self._recognizer, self._upkeep = (
             service.recognizer,
@@ -66,7 +67,6 @@ class Door:
     @contextmanager
     def running(self) -> Iterator[None]:
         """At the end, the open visits are stored and announced as left."""
-        return_large_blocks()
         with ExitStack() as stack:
             if self._house:
                 self._house.broker.open()
