@@ -114,7 +114,7 @@ class Announcer:
 
 
 def iso(moment: datetime | None) -> str | None:
-    return moment and moment.isoformat(timespec="milliseconds")
+    return moment.isoformat(timespec="milliseconds") if moment else None
 
 
 def calling(

@@ -114,4 +114,4 @@ class Broker:
         """A broker sets `retain` only on what it held before the subscription."""
         if message.retain:
             with self._lock:
-                self._held.setdefault(message.topic, message.payload)
+                self._held.setdefault(message.topic, bytes(message.payload))

@@ -20,6 +20,7 @@ class House:
         prefix = settings.discovery or Mqtt.discovery  # what an earlier run left there is cleared
         self._discovery = Discovery(str(prefix), self._topics, settings.faces)
         self.broker = Broker(settings, [self._discovery.filter, *self._topics.filters])
+        self.fault = self.broker.fault
         self._retained: Retained = {}
         self._shown: object = None
 

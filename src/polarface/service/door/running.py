@@ -48,8 +48,9 @@ class Door:
         self._searches = ThreadPoolExecutor(min(service.workers, MOST_THREADS))
         self._events: Queue[tuple[float, Event]] = Queue()
         self._entries: dict[tuple[str | None, int], Entry] = {}  # of the open visits
-        self._house = config.mqtt and House(config.mqtt, self._recognizer)
-        self._webhook = config.webhook and WebhookClient(config.webhook)
+        self._house = House(config.mqtt, self._recognizer) if config.mqtt else None
+        self._webhook = WebhookClient(config.webhook) if config.webhook else None
+        self._outlets = [each for each in (self._house, self._webhook) if each]
         self._faults = {name: Fault(name) for name in ("history", "upkeep", "MQTT")}
         self._stop = Signal()
 
@@ -60,8 +61,7 @@ class Door:
     @property
     def problems(self) -> list[str]:
         """What is wrong at present, apart from the cameras."""
-        outlets = filter(None, (self._house and self._house.broker, self._webhook))
-        faults = [*self._faults.values(), *(each.fault for each in outlets)]
+        faults = [*self._faults.values(), *(each.fault for each in self._outlets)]
         return [fault.message for fault in faults if fault.message]
 
     @contextmanager
@@ -105,7 +105,7 @@ class Door:
             self._entries.pop(key, None)
         self._update_house()
         if monotonic() - since < STALE_SECONDS:
-            for outlet in filter(None, (self._house, self._webhook)):
+            for outlet in self._outlets:
                 outlet.announce(visit_message(event, entry and entry.id))
 
     def _update_house(self) -> None:
