@@ -15,7 +15,7 @@ from polarface.service.door.cameras import WatchedCamera
 from polarface.service.door.config import Config
 from polarface.service.door.faults import Fault
 from polarface.service.door.house import House
-from polarface.service.door.memory import return_large_blocks
+from polarface.service.door.memory import return_free_pages, return_large_blocks
 from polarface.service.door.messages import STALE_SECONDS, visit_message
 from polarface.service.door.upkeep import Upkeep
 from polarface.service.door.webhook import WebhookClient
@@ -117,6 +117,7 @@ class Door:
         while True:
             with self._faults["upkeep"].catching():
                 self._upkeep.step()
+            return_free_pages()
             if self._stop.wait(_TICK_SECONDS):
                 return
 
