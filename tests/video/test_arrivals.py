@@ -42,7 +42,7 @@ def test_a_stranger_is_announced_while_he_waits_by_a_callback_of_his_own(door, s
 
     visits, told = watch(door, frames, camera="front")
 
-    assert told == [("arrival", 1, "ann", 0.2), ("stranger", 2, None, 0.4)]
+    assert told == [("arrival", 1, "ann", 0.2), ("stranger", 2, None, 0.2)]
     ann, stranger = sorted(visits, key=lambda visit: visit.id)
     assert (ann.name, ann.camera, stranger.name, stranger.camera) == ("ann", "front", None, "front")
     assert ann.box[0] + ann.box[2] < 180 < 280 < stranger.box[0]
@@ -54,12 +54,12 @@ def test_a_far_face_is_no_strangers_until_it_is_near_or_has_waited(door, scene):
     )
 
     assert watch(door, distant)[1] == [("stranger", 1, None, 5.0)]
-    assert watch(door, distant[:8] + near[:5])[1][0][3] == 2.0
+    assert watch(door, distant[:8] + near[:5])[1][0][3] == 1.8
 
 
 def test_an_empty_gallery_knows_nobody(scene):
     (visit,), told = watch(Recognizer(method="elastic"), [scene((ANN, x)) for x in range(4)])
-    assert (visit.status, visit.score, told) == ("unknown", None, [("stranger", 1, None, 0.4)])
+    assert (visit.status, visit.score, told) == ("unknown", None, [("stranger", 1, None, 0.2)])
 
 
 @pytest.mark.parametrize(("area", "name"), [((0, 0, 0.5, 1), "ann"), ([0.7, 0.2, 0.3, 0.6], "bob")])

@@ -2,8 +2,8 @@
 
 from polarface.video.tracking import Track
 
-_AGREEING = 3
-_LEAST_UNIT, _MOST_YAW = 25, 40
+_AGREEING = 2
+_LEAST_UNIT, _MOST_YAW = 28, 40
 """Smaller faces, in pixels between the eyes, and those turned further often miss their name."""
 _PATIENCE = 5.0
 """Seconds in which someone who walks up from the smallest face comes near enough."""
