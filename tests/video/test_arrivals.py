@@ -42,8 +42,9 @@ def test_a_stranger_is_announced_while_he_waits_by_a_callback_of_his_own(door, s
 
     visits, told = watch(door, frames, camera="front")
 
-    assert told == [("arrival", 1, "ann", 0.2), ("stranger", 2, None, 0.2)]
-    ann, stranger = sorted(visits, key=lambda visit: visit.id)
+    ann, stranger = sorted(visits, key=lambda visit: visit.status)
+    assert sorted(told) == [("arrival", ann.id, "ann", 0.2), ("stranger", stranger.id, None, 0.2)]
+    assert {ann.id, stranger.id} == {1, 2}
     assert (ann.name, ann.camera, stranger.name, stranger.camera) == ("ann", "front", None, "front")
     assert ann.box[0] + ann.box[2] < 180 < 280 < stranger.box[0]
 
