@@ -90,7 +90,8 @@ def made_up(count: int) -> tuple[list[Shot], list[Comparable]]:
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     faces = [
         Comparable.of(
-            get_matcher("fused"), FusedFeatures(extract_features(noise, FRAME.pose), vector, 0.32)
+            get_matcher("fused"),
+            FusedFeatures(extract_features(noise, FRAME.pose), vector, 0, 0.32),
         )
         for vector in vectors.astype(np.float32)
         for noise in [rng.random(FRAME.shape, np.float32)]

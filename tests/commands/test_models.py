@@ -84,7 +84,7 @@ def held(folder):
 def load_fails(cause):
     with pytest.warns(ModelsWarning, match=cause) as caught:
         assert [models.load(), models.load()] == [None, None]
-    (warning,) = caught
+    (warning,) = [each for each in caught if each.category is ModelsWarning]
     assert "POLARFACE_MODELS" in str(warning.message)
     assert "\n" not in str(warning.message)
 

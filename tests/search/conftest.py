@@ -33,7 +33,7 @@ class Population:
         if not self.matcher.needs_models:
             return features
         embedding = drawn(128)
-        return FusedFeatures(features, embedding / np.linalg.norm(embedding), chance=0.32)
+        return FusedFeatures(features, embedding / np.linalg.norm(embedding), 0, chance=0.32)
 
     def member(self, person, photo=0):
         description = self.description(person, photo)
