@@ -55,13 +55,14 @@ def next_to_search(contents: Contents, count: int) -> Numbers:
     if is_stale.sum() <= count:
         return np.sort(ids[is_stale])
     _, matches, affected = _outcomes(ranked, contents)
+    outcomes = matches.astype(int) + affected  # 2 for a match, 1 for a near miss or a tie, or 0
+    is_boundary = ranked["cause"][1:] != ranked["cause"][:-1]
+    starts, ends = np.r_[True, is_boundary], np.r_[is_boundary, True]
     # Each example's order starts as if below a match, and ends as if above an unaffected face.
-    outcomes, causes = matches.astype(int) + affected, ranked["cause"]
-    starts = np.r_[True, causes[1:] != causes[:-1]]
     above = np.where(starts, 2, np.roll(outcomes, 1))
-    below = np.where(np.roll(starts, -1), 0, np.roll(outcomes, -1))
+    below = np.where(ends, 0, np.roll(outcomes, -1))
     firsts = np.flatnonzero(is_stale & (starts | ~np.roll(is_stale, 1)))
-    lasts = np.flatnonzero(is_stale & (np.roll(starts, -1) | ~np.roll(is_stale, -1)))
+    lasts = np.flatnonzero(is_stale & (ends | ~np.roll(is_stale, -1)))
     sizes = lasts - firsts + 1
     shares = np.log1p(sizes) * np.where(above[firsts] == below[lasts], 1, _AT_A_CHANGE)
     weights = np.repeat(shares / sizes, sizes)
