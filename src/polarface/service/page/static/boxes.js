@@ -8,6 +8,15 @@ const GAP = 2;
 export const nameOf = (face) => face.name ?? "Unknown";
 export const styleOf = (face) => (face.name ? "known" : "unknown");
 
+/** Returns a photo under its overlay, once its size is known: it must not move under a tap. */
+export async function pictureWith(overlay, src, alt) {
+  const image = h("img", { src, alt });
+  await image.decode();
+  const picture = h("div.picture", {}, image, overlay);
+  picture.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
+  return picture;
+}
+
 /**
  * Returns the overlay, whose `show(faces)` takes {box, name, place?}, the box in shares of the
  * picture. Where a name has no room, `place` stands for it. `open(face)` gets a tap's face.
@@ -36,7 +45,8 @@ export function boxOverlay(open) {
       const { left, top, width, height } = box.getBoundingClientRect();
       const [across, down] = [Math.abs(x - left - width / 2), Math.abs(y - top - height / 2)];
       const isNear = across < width / 2 + REACH && down < height / 2 + REACH;
-      return label === target ? 0 : isNear ? Math.hypot(across / width, down / height) : Infinity;
+      const shares = Math.max(across / width, down / height); // under a half inside the box
+      return label === target ? 0 : isNear ? shares : Infinity;
     };
     const near = marks.filter((mark) => distance(mark) < Infinity);
     if (near.length) open(near.sort((one, other) => distance(one) - distance(other))[0].face);

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { asPerson, tag } from "./archive.js";
-import { boxOverlay, nameOf, styleOf } from "./boxes.js";
+import { boxOverlay, nameOf, pictureWith, styleOf } from "./boxes.js";
 import { ask, openDialog } from "./dialogs.js";
 import { attempts, button, failure, fill, fillList, h, icon, thumbnail } from "./dom.js";
 import { live } from "./live.js";
@@ -39,10 +39,8 @@ function viewer(id) {
 
   async function loadPicture() {
     try {
-      const image = h("img", { src: (await get("archive/picture", { id })).picture, alt: "" });
-      image.onload = () =>
-        stage.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
-      fill(stage, h("div.picture", {}, image, boxes));
+      const { picture } = await get("archive/picture", { id });
+      fill(stage, await pictureWith(boxes, picture, ""));
     } catch (error) {
       fill(stage, failure(error.message, "Try again", loadPicture));
     }

@@ -1,7 +1,7 @@
 // A photo, and the camera, each with the names of its faces.
 
 import { post, sleep, upload } from "./api.js";
-import { boxOverlay, nameOf, styleOf } from "./boxes.js";
+import { boxOverlay, nameOf, pictureWith, styleOf } from "./boxes.js";
 import { cameraView } from "./camera.js";
 import { button, counted, fill, fillList, h, thumbnail } from "./dom.js";
 import { showFace } from "./face.js";
@@ -23,7 +23,7 @@ export function photoViewer(photo) {
   async function load(signal) {
     if (!found) {
       found = await upload("detect", photo, { preview: true }, signal);
-      if (found.preview) showPicture(found.preview);
+      if (found.preview) fill(stage, await pictureWith(boxes, found.preview, photo.name));
     }
     const sealed = found.faces.map((face) => face.sealed);
     const { verdicts } = await post("identify-faces", { faces: sealed }, signal);
@@ -32,13 +32,6 @@ export function photoViewer(photo) {
       .filter((face) => face.status !== "no_face")
       .sort((one, other) => one.box[0] - other.box[0])
       .map((face, at) => ({ ...face, place: `${at + 1}` }));
-  }
-
-  function showPicture(source) {
-    const image = h("img", { src: source, alt: photo.name });
-    image.onload = () =>
-      stage.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
-    fill(stage, h("div.picture", {}, image, boxes));
   }
 
   function show(faces) {
