@@ -11,10 +11,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+lazy from concurrent.futures import Future
 
 lazy from huggingface_hub import constants, get_session, hf_hub_url, try_to_load_from_cache
 lazy from tqdm import tqdm

@@ -4,7 +4,6 @@ import argparse
 from collections import Counter
 from dataclasses import asdict
 from functools import partial
-from operator import attrgetter
 
 from polarface.cli import options
 from polarface.cli.output import counted, progress, say, write_rows
@@ -126,8 +125,7 @@ def find(arguments: argparse.Namespace) -> int:
     columns: tuple[str, ...] = ("group", *_COLUMNS) if arguments.unknown else _COLUMNS
     if arguments.format == "table" and not any(each.camera for each in found):
         columns = columns[:-1]
-    rows = (dict(zip(columns, each, strict=True)) for each in map(attrgetter(*columns), found))
-    write_rows(rows, columns, arguments.format, at_once=True)
+    write_rows(map(vars, found), columns, arguments.format, at_once=True)
     if not found:
         cause = "no sighting matches." if is_scanned else "nothing has been scanned. Run `scan`."
         say(f"{arguments.gallery}: {cause}")

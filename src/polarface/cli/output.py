@@ -7,7 +7,8 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from itertools import islice
+from itertools import batched, repeat
+from types import SimpleNamespace
 from typing import Any, TextIO
 lazy import logging
 lazy import traceback
@@ -18,8 +19,9 @@ from polarface.errors import worded
 
 type Row = Mapping[str, Any]
 
-_TABLE_PAGE = 500  # rows that are aligned together; a long table appears a page at a time
+_PAGE = 500  # rows that are aligned together; a long table appears a page at a time
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 _bars: list[Any] = []
 
 
@@ -32,12 +34,11 @@ def write_rows(
         return
     if isinstance(sys.stdout, io.TextIOWrapper):  # programs read these, whatever the code page
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    lines = _json_lines if form == "json" else _csv_lines
     if form == "csv":
-        _write(_csv_line(columns), sys.stdout)
-    fields = ({column: worded(row[column], _flag) for column in columns} for row in rows)
-    lines = (json.dumps(each) if form == "json" else _csv_line(each.values()) for each in fields)
-    while page := list(islice(lines, _TABLE_PAGE if at_once else 1)):
-        _write("\n".join(page), sys.stdout)
+        _write(_csv_lines([dict(zip(columns, columns, strict=True))], columns), sys.stdout)
+    for page in batched(rows, _PAGE if at_once else 1, strict=False):
+        _write(lines(page, columns), sys.stdout)
 
 
 def say(message: str) -> None:
@@ -112,52 +113,76 @@ def _write(text: str, stream: TextIO) -> None:
         print(text, file=stream, flush=True)
 
 
-def _csv_line(values: Iterable[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_csv_cell, values))
-    text = line.getvalue().removesuffix("\r\n")
-    return printable(text) if sys.stdout.isatty() else text
+def _json_lines(rows: Sequence[Row], columns: Sequence[str]) -> str:
+    fields = ({column: worded(row[column], _flag) for column in columns} for row in rows)
+    return "\n".join(map(json.dumps, fields))
+
+
+def _csv_lines(rows: Sequence[Row], columns: Sequence[str]) -> str:
+    lines: list[str] = []
+    cells = ([_csv_cell(row[column]) for column in columns] for row in rows)
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(cells)
+    bare = (line.removesuffix("\r\n") for line in lines)
+    return "\n".join(map(printable, bare) if sys.stdout.isatty() else bare)
 
 
 def _csv_cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
-        return f"'{value}"  # or a spreadsheet would run it
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | tuple) else value
+    if isinstance(value, str):
+        text = str(worded(value, _flag))
+        is_formula = text.lstrip(" ").startswith(_FORMULA_STARTS)
+        return f"'{text}" if is_formula else text  # or a spreadsheet would run it
+    return _to_json(value) if isinstance(value, (list, tuple)) else value
 
 
 def _write_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
-    page: list[list[str]] = []
+    page: list[Row] = []
     try:
         for row in rows:
-            page.append([printable(_table_cell(row[column])) for column in columns])
-            if len(page) == _TABLE_PAGE:
+            page.append(row)
+            if len(page) == _PAGE:
                 full, page = page, []
-                _write(_aligned([columns, *full]), sys.stdout)
+                _write(_aligned(full, columns), sys.stdout)
     finally:  # rows that were done before an interruption are still worth having
         if page:
-            _write(_aligned([columns, *page]), sys.stdout)
+            _write(_aligned(page, columns), sys.stdout)
 
 
-def _table_cell(value: object) -> str:
-    if isinstance(value, str | int):
-        return str(value)
-    if isinstance(value, float):
-        return f"{value:.2f}"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_table_cell, value)) or "-"
-    if isinstance(value, Mapping):
-        return " ".join(map(_table_cell, value.values()))
-    return "-" if value is None else str(value)
+def _aligned(rows: Sequence[Row], columns: Sequence[str]) -> str:
+    """Work a column at a time: most then need no call for each cell."""
+    padded = (_padded([name, *_cells([row[name] for row in rows])]) for name in columns)
+    return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True))))
 
 
-def _aligned(lines: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(line, widths, strict=True)
-        ).rstrip()
-        for line in lines
-    )
+def _cells(values: Sequence[Any]) -> Iterable[str]:
+    kinds = set(map(type, values))
+    if kinds <= {str, int, bool}:
+        return map(str, values)
+    if kinds == {tuple} and values[0] and len(set(map(len, values))) == 1:
+        return map(", ".join, zip(*map(_cells, zip(*values, strict=True)), strict=True))
+    return map(_cell, values)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return "-"
+        case str():
+            return str(value)
+        case float():
+            return f"{value:.2f}"
+        case list() | tuple():
+            return ", ".join(map(_cell, value)) or "-"
+        case Mapping():
+            return " ".join(map(_cell, value.values()))
+    return str(value)
+
+
+def _padded(cells: list[str]) -> Iterable[str]:
+    if (text := "".join(cells)).isascii() and text.isprintable():
+        return map(str.ljust, cells, repeat(max(map(len, cells))))
+    cells = list(map(printable, cells))
+    width = max(map(_width, cells))
+    return (cell + " " * (width - _width(cell)) for cell in cells)
 
 
 def _width(text: str) -> int:

@@ -9,7 +9,7 @@ from polarface.methods import papers
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.fused import FusedMatcher
 from polarface.methods.matcher import Matcher
-from polarface.methods.own.files import method_in
+lazy from polarface.methods.own.files import method_in
 
 type Method = str | os.PathLike[str] | Matcher[Any] | None
 """A method's name, a file that `calibrate` wrote, a matcher, or None for the default."""

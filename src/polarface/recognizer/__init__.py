@@ -8,28 +8,22 @@ from threading import Event
 from numpy.typing import ArrayLike
 
 from polarface.detection.face import Face
-from polarface.detection.photos import detect_photo as detect_photo
 from polarface.detection.photos import one_photo
-from polarface.grouping.groups import GroupedFace, Grouper, group_photos
-from polarface.grouping.groups import group_items as group_items
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.registry import Method, get_matcher
 from polarface.recognizer.archive import Archive
 from polarface.search.describer import Describer
 from polarface.search.identification import Identifier, listed_faces, verify_photos
-from polarface.search.identification import check_options as check_options
-from polarface.search.identification import identification as identification
 from polarface.search.results import Identification, Verification
 from polarface.sources.folders import Sources, photos_and_count
 from polarface.sources.reading import Source
-from polarface.sources.video import VideoSource, open_video
-from polarface.video.regions import checked_area
-from polarface.video.visits import Announcer, Visit, calling
-from polarface.video.watching import INTERVAL as INTERVAL
-from polarface.video.watching import FrameHandler, Watcher
 from polarface.workers.base import Progress, no_progress
-from polarface.workers.threads import Threads as Threads
 from polarface.workers.threads import thread_count
+lazy from polarface.grouping.groups import GroupedFace, Grouper, group_photos
+lazy from polarface.sources.video import VideoSource, open_video
+lazy from polarface.video.regions import checked_area
+lazy from polarface.video.visits import Announcer, Visit, calling
+lazy from polarface.video.watching import FrameHandler, Watcher
 
 
 def detect(

@@ -7,15 +7,15 @@ from polarface.enrolment.names import checked_name
 from polarface.errors import Message, UsageError
 from polarface.recognizer.manager import GalleryManager
 from polarface.search.describer import Describer
-from polarface.sightings import finding, tagging, upkeep
-from polarface.sightings.archive.export import Export, export
-from polarface.sightings.archive.scanning import Scan, Scanner
-from polarface.sightings.archive.survey import Survey
-from polarface.sightings.finding import Sighting, When
-from polarface.sightings.guesses.groups import groups_of
-from polarface.sightings.names import resolve
-from polarface.sightings.store.schema import Act, Kind
 from polarface.workers.base import Progress, no_progress
+lazy from polarface.sightings import finding, tagging, upkeep
+lazy from polarface.sightings.archive.export import Export, export
+lazy from polarface.sightings.archive.scanning import Scan, Scanner
+lazy from polarface.sightings.archive.survey import Survey
+lazy from polarface.sightings.finding import Sighting, When
+lazy from polarface.sightings.guesses.groups import groups_of
+lazy from polarface.sightings.names import resolve
+lazy from polarface.sightings.store.schema import Act, Kind
 
 Path = str | os.PathLike[str]
 

@@ -5,20 +5,20 @@ from typing import Any, Self
 
 from polarface.detection.face import Face
 from polarface.enrolment.edits import Edits
-from polarface.enrolment.results import Doubt, Enrolment
-from polarface.enrolment.review import Reviewer
-from polarface.enrolment.run import Request, enroll_photos
 from polarface.errors import UsageError
 from polarface.gallery.store import Store
 from polarface.methods.matcher import StagedMatcher
 from polarface.methods.registry import Method, get_matcher
 from polarface.search.describer import Describer, Machines
 from polarface.search.searcher import Searcher
-from polarface.sightings.edits import SightingEdits
-from polarface.sightings.guesses.guesser import Guesser
 from polarface.sightings.store.file import SightingStore
 from polarface.sources.folders import Sources
 from polarface.workers.base import Progress, no_progress
+lazy from polarface.enrolment.results import Doubt, Enrolment
+lazy from polarface.enrolment.review import Reviewer
+lazy from polarface.enrolment.run import Request, enroll_photos
+lazy from polarface.sightings.edits import SightingEdits
+lazy from polarface.sightings.guesses.guesser import Guesser
 
 
 class GalleryManager(Edits):

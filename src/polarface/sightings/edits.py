@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from polarface.gallery.records import StoredFace
-from polarface.sightings import people, upkeep
-from polarface.sightings.archive.metadata import may_name
 from polarface.sightings.guesses.guesser import Guesser
 from polarface.sightings.store.file import SightingStore
 from polarface.sightings.store.schema import Source
+lazy from polarface.sightings import people, upkeep
+lazy from polarface.sightings.archive.metadata import may_name
 
 
 class SightingEdits:

@@ -11,7 +11,6 @@ from polarface.arrays import Floats
 from polarface.detection.aligner import align
 from polarface.detection.face import Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
-from polarface.methods.calibration import Calibration as Calibration
 from polarface.methods.calibration import evidence_of
 from polarface.methods.elastic.bands import Band, against_chance, similarity
 from polarface.methods.elastic.calibration import ElasticCalibration, light_weights

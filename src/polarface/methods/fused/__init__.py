@@ -9,24 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from polarface import models as models
 from polarface.arrays import Floats
 from polarface.detection.aligner import align
 from polarface.detection.face import SURE, Face
 from polarface.imaging.aligned import FRAME, AlignedFace, Framing
 from polarface.imaging.pose import Pose
 from polarface.methods import sface
-from polarface.methods.calibration import Calibration as Calibration
 from polarface.methods.calibration import evidence_of
 from polarface.methods.elastic import ElasticMatcher
 from polarface.methods.elastic.features import Features
-from polarface.methods.elastic.templates import TEMPLATE as TEMPLATE
 from polarface.methods.embedding import EmbeddingMatcher
 from polarface.methods.fused.calibration import STRANGERS, FusedCalibration, fitted_weights
 from polarface.methods.fused.population import Population, fitted_population
 from polarface.methods.fused.vectors import FusedVectors, fitted_vector_weights
 from polarface.methods.matcher import Details, Templates, VectorMatcher
-from polarface.networks import fingerprint as fingerprint
 
 _SHAPE_BYTES = 64  # the start of the elastic code, which covers the middle of the face
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
