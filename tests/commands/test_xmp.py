@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from lxml import etree
 from PIL import ExifTags, Image
 
-from polarface.sightings.archive.boxes import Area, inverse
 from polarface.sightings.archive.metadata import upright_photo
 from polarface.sightings.archive.xmp import NAMESPACES, Packet, Region
+from polarface.sources.areas import Area, inverse
 from polarface.sources.pixels import TO_UPRIGHT
 
 pytestmark = pytest.mark.usefixtures("built_in_method")

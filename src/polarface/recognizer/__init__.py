@@ -20,8 +20,8 @@ from polarface.sources.reading import Source
 from polarface.workers.base import Progress, no_progress
 from polarface.workers.threads import thread_count
 lazy from polarface.grouping.groups import GroupedFace, Grouper, group_photos
+lazy from polarface.sources.areas import checked_area
 lazy from polarface.sources.video import VideoSource, open_video
-lazy from polarface.video.regions import checked_area
 lazy from polarface.video.visits import Announcer, Visit, calling
 lazy from polarface.video.watching import FrameHandler, Watcher
 

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from polarface.arrays import Floats
+from polarface.sources.areas import Area
 from polarface.sources.frames import Picture
-from polarface.video.regions import Region
 
 _CELLS = 100
 """At least this many along the frame, so that the smallest face covers several."""
@@ -22,19 +22,19 @@ _LONGEST_REST = 30.0
 
 
 class Motion(NamedTuple):
-    changed: Region | None
-    to_search: Region | None
+    changed: Area | None
+    to_search: Area | None
 
 
 class MotionDetector:
-    def __init__(self, area: Region) -> None:
+    def __init__(self, area: Area) -> None:
         self._area = area
         self.reset()
 
     def reset(self) -> None:
         """Take all of the next frame as changed."""
         self._cells: Floats = np.empty(0, np.float32)
-        self._recent: Region | None = None
+        self._recent: Area | None = None
         self._second_look = self._full_search = -inf
 
     def compare(self, picture: Picture, time: float) -> Motion:
@@ -49,7 +49,7 @@ class MotionDetector:
             to_search, self._full_search = self._area, time + _LONGEST_REST
         return Motion(changed, to_search)
 
-    def _changed(self, cells: Floats) -> Region | None:
+    def _changed(self, cells: Floats) -> Area | None:
         """Compare each cell with how it was when it last changed, so that slow changes add up."""
         if cells.shape != self._cells.shape:
             self._cells = cells
@@ -62,4 +62,4 @@ class MotionDetector:
             return None
         x, y = x + columns.start, y + rows.start
         self._cells[y : y + height, x : x + width] = cells[y : y + height, x : x + width]
-        return Region.of_box((x, y, width, height), size)
+        return Area.of_box((x, y, width, height), size)

@@ -7,11 +7,11 @@ from polarface.detection.face import Face
 from polarface.detection.finder import DetectionSettings, find_faces, find_near
 from polarface.detection.pyramid import power_of_two
 from polarface.imaging.pose import Pose
+from polarface.sources.areas import Area
 from polarface.sources.frames import Frame
 from polarface.sources.pixels import Pixels
 from polarface.sources.reading import Photo
 from polarface.video.motion import Motion
-from polarface.video.regions import Region
 
 _SNAPSHOT_SIDE = 400  # at least this long, and less than twice
 _MARGIN = 0.04
@@ -24,7 +24,7 @@ class Scene:
 
     frame: Frame
     motion: Motion
-    area: Region
+    area: Area
     settings: DetectionSettings
 
     @cached_property
@@ -52,9 +52,11 @@ class Scene:
 
     def has_changed_at(self, face: Face) -> bool:
         changed = self.motion.changed
-        return changed is not None and changed.overlaps(Region.of_box(face.box, face.photo_size))
+        return (
+            changed is not None and changed.shared_with(Area.of_box(face.box, face.photo_size)) > 0
+        )
 
-    def _faces_in(self, region: Region) -> tuple[list[Face], bool]:
+    def _faces_in(self, region: Area) -> tuple[list[Face], bool]:
         """Return the faces, and whether the edge of the part that was searched cuts through one."""
         size = self.photo.size
         rows, columns = part = region.slices(size, round(_MARGIN * max(size)))

@@ -15,10 +15,10 @@ from polarface.errors import GalleryError, PolarfaceError
 from polarface.search.describer import Describer
 from polarface.search.identification import Identifier
 from polarface.search.pairs import pairwise
+from polarface.sources.areas import WHOLE, Area
 from polarface.sources.frames import Frame, Video
 from polarface.sources.pixels import Pixels
 from polarface.video.motion import MotionDetector
-from polarface.video.regions import WHOLE, Region
 from polarface.video.scenes import Scene
 from polarface.video.tracking import LONGEST_GAP, Observation, Track, Tracker
 from polarface.video.visits import Announcer, Box, Visit
@@ -52,7 +52,7 @@ class Watcher:
     identifier: Identifier
     announcer: Announcer
     min_face: float | None = None
-    area: Region = WHOLE
+    area: Area = WHOLE
     on_frame: FrameHandler | None = None
     stop: Event | None = None
     run: Runner = run_job

@@ -9,9 +9,9 @@ from polarface.search.identification import Identifier
 from polarface.service.context import Service
 from polarface.service.door.config import Camera
 from polarface.service.door.faults import Fault
+from polarface.sources.areas import checked_area
 from polarface.sources.frames import Frame
 from polarface.sources.video import open_camera
-from polarface.video.regions import checked_area
 from polarface.video.visits import Announcer, Listener
 from polarface.video.watching import Runner, Watcher
 from polarface.workers.base import no_progress

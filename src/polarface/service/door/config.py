@@ -15,11 +15,11 @@ from urllib.parse import urlsplit
 from polarface.detection.finder import DetectionSettings
 from polarface.errors import PolarfaceError, UsageError
 from polarface.sightings.history.expiry import Retention
+from polarface.sources.areas import checked_area
 from polarface.sources.connection import ADDRESS, HOW_TO_ESCAPE, PORTS
 from polarface.sources.guard import open_file
 from polarface.sources.tunnel import read_certificate
 from polarface.sources.video import DEVICES, ENCRYPTED, is_address
-from polarface.video.regions import checked_area
 
 type Check = Callable[[Any], Any]
 """Returns a key's value as it is used, or raises a PolarfaceError."""

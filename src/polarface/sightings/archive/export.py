@@ -11,14 +11,15 @@ from typing import Literal
 import numpy as np
 
 from polarface.errors import PhotoError
-from polarface.sightings.archive.boxes import Area, pair_up, turned
 from polarface.sightings.archive.metadata import check_unchanged
+from polarface.sightings.archive.pairing import pair_up
 from polarface.sightings.archive.sidecars import SidecarError, read_sidecar, sidecars_of, stem_of
 from polarface.sightings.archive.xmp import Packet, Region, XmpError
 from polarface.sightings.names import resolve
 from polarface.sightings.store.contents import Contents
 from polarface.sightings.store.file import SightingStore
 from polarface.sightings.store.schema import Kind, Source
+from polarface.sources.areas import Area, turned
 from polarface.workers.base import Progress
 from polarface.writing import write_whole
 
@@ -61,7 +62,7 @@ def _regions(contents: Contents, guesses: bool) -> dict[int, list[Region]]:
     is_named = (names.person > 0) & (names.confirmed | guesses)
     for id in np.flatnonzero(is_named & (faces["kind"] == Kind.PHOTO) & ~faces["pet"]).tolist():
         source = contents.sources[number := int(faces["source"][id])]
-        area = Area.of(faces["box"][id].tolist(), (source.width, source.height))
+        area = Area.of_box(faces["box"][id].tolist(), (source.width, source.height))
         name = contents.header.people[names.person[id]].strip()
         mark: Literal["confirmed", "guess"] = "confirmed" if names.confirmed[id] else "guess"
         regions[number].append(Region(name, area.stored(source.orientation), mark=mark))

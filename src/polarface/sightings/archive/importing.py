@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from polarface.arrays import Numbers
-from polarface.sightings.archive.boxes import Area, pair_up
+from polarface.sightings.archive.pairing import pair_up
 from polarface.sightings.archive.xmp import Region
 from polarface.sightings.names import stated
 from polarface.sightings.store.contents import Changes
 from polarface.sightings.store.crops import Crop
 from polarface.sightings.store.schema import Act
 from polarface.sightings.tagging import reconsider
+from polarface.sources.areas import Area
 
 
 class Import(NamedTuple):
@@ -34,7 +35,9 @@ def import_regions(changes: Changes, photos: Sequence[Import]) -> int:
         source = changes.sources[number]
         size = source.width, source.height
         areas = [region.area.upright(source.orientation) for region in regions]
-        pairs = pair_up(areas, [Area.of(box, size) for box in changes.faces["box"][ids].tolist()])
+        pairs = pair_up(
+            areas, [Area.of_box(box, size) for box in changes.faces["box"][ids].tolist()]
+        )
         changes.faces["imported"][ids] = changes.faces["pet"][ids] = 0
         for place, (region, area) in enumerate(zip(regions, areas, strict=True)):
             if place in pairs:

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from PIL import ExifTags, Image
 
 from polarface.errors import PhotoError
-from polarface.sightings.archive.boxes import inverse, pair_up, turned
+from polarface.sightings.archive.pairing import pair_up
 from polarface.sightings.archive.sidecars import SidecarError, read_sidecar, sidecars_of
 from polarface.sightings.archive.xmp import Packet, Region, XmpError
 from polarface.sightings.store.schema import Source
+from polarface.sources.areas import inverse, turned
 from polarface.sources.decoder import as_photo_error, open_image
 from polarface.sources.guard import open_file
 from polarface.sources.origins import digest_of, stamp_of

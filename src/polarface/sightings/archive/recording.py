@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polarface.sightings.archive.boxes import Area
 from polarface.sightings.archive.importing import Import, import_regions
 from polarface.sightings.archive.metadata import Metadata
 from polarface.sightings.archive.survey import File
@@ -13,6 +12,7 @@ from polarface.sightings.guesses.guesser import Guess, Guesser
 from polarface.sightings.store.contents import Changes
 from polarface.sightings.store.crops import Crop
 from polarface.sightings.store.schema import Kind, Source
+from polarface.sources.areas import Area
 
 BATCH_SECONDS = 2.0  # the work that a kill may lose, against the cost of a commit
 
@@ -99,7 +99,9 @@ def _update(changes: Changes, reading: Reading) -> Import | None:
         return None
     ids, boxes = changes.faces_in(number), changes.faces["box"]
     for id in ids.tolist():
-        area = Area.of(boxes[id].tolist(), (before.width, before.height)).stored(before.orientation)
+        area = Area.of_box(boxes[id].tolist(), (before.width, before.height)).stored(
+            before.orientation
+        )
         boxes[id] = np.array(area.upright(after.orientation).box((after.width, after.height)))
     return (
         Import(number, ids, reading.metadata.regions) if before.regions != after.regions else None

@@ -15,7 +15,6 @@ from polarface.enrolment.roots import is_within
 from polarface.errors import Message, PhotoError, UsageError
 from polarface.search.describer import Described, Describer, Machines
 from polarface.sightings.archive import succession
-from polarface.sightings.archive.boxes import Area, turned
 from polarface.sightings.archive.metadata import check_unchanged, read_metadata
 from polarface.sightings.archive.recording import Reading, Recorder
 from polarface.sightings.archive.sidecars import stem_of
@@ -23,6 +22,7 @@ from polarface.sightings.archive.survey import File, Survey
 from polarface.sightings.guesses.guesser import Guesser
 from polarface.sightings.store.crops import Crop
 from polarface.sightings.store.schema import Kind, Source
+from polarface.sources.areas import Area, turned
 from polarface.sources.folders import PhotoSource
 from polarface.sources.origins import digest_of, stamp_of
 from polarface.workers.base import Progress
@@ -144,7 +144,7 @@ class Scanner:
             return str(error)
         faces = []
         for face, description in zip(detections.faces, descriptions, strict=True):
-            area = Area.of(face.box, turned(metadata.size, metadata.as_read))
+            area = Area.of_box(face.box, turned(metadata.size, metadata.as_read))
             area = area.stored(metadata.as_read).upright(metadata.orientation)
             crop = Crop.of(face)._replace(box=area.box(metadata.upright_size))
             faces.append((crop, self._guesser.guess(face, description)))

@@ -9,12 +9,13 @@ from polarface.arrays import Numbers
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
 from polarface.methods.matcher import StagedMatcher
 from polarface.search.pairs import Comparable
-from polarface.sightings.archive.boxes import Area, pair_up
+from polarface.sightings.archive.pairing import pair_up
 from polarface.sightings.names import Mask, stated
 from polarface.sightings.store.contents import Changes, Contents
 from polarface.sightings.store.file import SightingStore
 from polarface.sightings.store.schema import Kind
 from polarface.sightings.tagging import reconsider
+from polarface.sources.areas import Area
 
 
 def same_faces(
@@ -121,5 +122,5 @@ def _is_said(contents: Contents) -> Mask:
 
 def _area(contents: Contents, id: int) -> Area:
     source = contents.sources[int(contents.faces["source"][id])]
-    area = Area.of(contents.faces["box"][id].tolist(), (source.width, source.height))
+    area = Area.of_box(contents.faces["box"][id].tolist(), (source.width, source.height))
     return area.stored(source.orientation)

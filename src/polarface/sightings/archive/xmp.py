@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from lxml import etree
 
 from polarface.enrolment.names import canonical, fault_in
-from polarface.sightings.archive.boxes import Area
+from polarface.sources.areas import Area
 
 type Element = etree._Element
 type Mark = Literal["confirmed", "guess"]
