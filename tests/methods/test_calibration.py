@@ -16,6 +16,7 @@ ORDINARY = {
     "shape_similarity": 0.3,
     "hard_light": 0.2,
     "greyness": 0,
+    "turn_gap": 0,
 }
 
 
@@ -82,6 +83,11 @@ def test_no_correlation_names_a_face_that_the_embedding_rejects():
 @pytest.mark.parametrize("kind", ["shape_similarity", "hard_light", "greyness"])
 def test_what_makes_strangers_alike_lowers_the_fused_score(kind):
     assert fused_score({kind: 0.7}) < fused_score({})
+
+
+def test_a_difference_in_turn_raises_the_fused_score_only_as_far_as_was_fitted():
+    scores = [fused_score({"turn_gap": degrees}) for degrees in (0, 15, 30, 90)]
+    assert scores[0] < scores[1] < scores[2] == scores[3]
 
 
 def test_faces_that_resemble_many_people_score_lower():

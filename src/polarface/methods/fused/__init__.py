@@ -24,6 +24,7 @@ from polarface.methods.fused.population import Population, fitted_population
 from polarface.methods.fused.vectors import FusedVectors, fitted_vector_weights
 from polarface.methods.matcher import Details, Templates, VectorMatcher
 
+_QUALITIES = "distinctiveness", "greyness", "turn"
 _SHAPE_BYTES = 64  # the start of the elastic code, which covers the middle of the face
 _FULL_COLOUR = 0.04  # the spread of chroma over brightness; everyday faces have more
 _MILD_LIGHT, _HARD_LIGHT = 0.3, 0.6  # the spread of `Features.light`
@@ -40,6 +41,8 @@ class FusedFeatures(NamedTuple):
     """Its elastic similarity with the nearest made-up people."""
     greyness: float = 0.0
     """From 0, for a face in colour, to 1, for one without any."""
+    turn: float = 0.0
+    """Degrees from the front, to either side."""
 
 
 @dataclass
@@ -68,13 +71,13 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         self.vectors = FusedVectors(self.embedding, self.population, self.vector_weights)
         self.needs_models = self.embedding.needs_models
         self.code_bytes = self.embedding.code_bytes + _SHAPE_BYTES
-        qualities = [(name, "<f2") for name in ("distinctiveness", "greyness")]
+        qualities = [(name, "<f2") for name in _QUALITIES]
         elastic, embedding = self.elastic.template_type, self.embedding.template_type["embedding"]
         self.template_type = np.dtype([("elastic", elastic), ("embedding", embedding), *qualities])
 
     @cached_property
     def version(self) -> str:  # type: ignore[override]
-        return f"8-{self.embedding.version}-{self.population.version}-{self.elastic.version}"
+        return f"9-{self.embedding.version}-{self.population.version}-{self.elastic.version}"
 
     def preload(self) -> None:
         self.embedding.preload()
@@ -82,14 +85,15 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
     def describe(self, face: AlignedFace) -> FusedFeatures:
         features = self.elastic.describe(face)
         chance = float(self.elastic.nearest_in_cohort(features)["similarity"].mean())
-        return FusedFeatures(features, *self._embed(face), chance, _greyness(face))
+        turn = abs(features.pose.yaw)
+        return FusedFeatures(features, *self._embed(face), chance, _greyness(face), turn)
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
         template["elastic"] = self.elastic.template(description.elastic)
         template["embedding"] = description.embedding
-        template["distinctiveness"] = description.distinctiveness
-        template["greyness"] = description.greyness
+        for name in _QUALITIES:
+            template[name] = getattr(description, name)
         return template
 
     def code(self, description: FusedFeatures) -> NDArray[np.uint8]:
@@ -166,6 +170,7 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
             shape_similarity=elastic["shape_similarity"],
             hard_light=np.minimum(probe.elastic.light.std(), light_spreads),
             greyness=np.minimum(probe.greyness, templates["greyness"]),
+            turn_gap=abs(probe.turn - templates["turn"].astype(np.float32)),
         )
 
 

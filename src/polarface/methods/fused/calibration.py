@@ -25,6 +25,7 @@ FITTED_PEOPLE = 100
 STRANGERS = NormalDist(0.07, 0.085)
 """The cosine of two strangers in everyday photos, where they are of one sex and origin."""
 _HIGHEST_CORRELATION, _HIGHEST_SHAPE = 0.4, 0.6
+_WIDEST_TURN = 30  # degrees; hardly any pair that was fitted on differs by more
 _PRIOR_RIVALS = 3
 
 
@@ -44,6 +45,7 @@ def terms(
         "shape": np.minimum(raw["shape_similarity"], _HIGHEST_SHAPE),
         "hard light": raw["hard_light"],
         "greyness": np.maximum(raw["greyness"] - among_rivals("greyness"), 0),
+        "turn": np.minimum(raw["turn_gap"] / _WIDEST_TURN, 1),
         "rivals": np.full(len(raw), max(excess, 0), np.float32),
     }
 
