@@ -90,15 +90,19 @@ class GalleryMachine(RuleBasedStateMachine):
             if photo in places or name in filed or self.synced[photo] in self.in_folder
         }
         staying = min(len({old for old, _ in after}), len({new for _, new in after}))
+        broken = {place for place, photo in self.in_folder.items() if photo is None}
+        gone = (x for x in before if x not in places and self.synced[x] not in broken)
+        new = Counter(name for photo, (name, _) in places.items() if photo not in before)
+        lost = (Counter(map(before.get, gone)) - new).total()
+        is_slip = 2 * staying < len(set(before.values())) or 2 * lost > len(before)
         sync = partial(self.recognizer.enroll, self.folder, sync=True, dry_run=dry_run, force=force)
 
-        if 2 * staying < len(set(before.values())) and not force:
+        if is_slip and not force:
             with pytest.raises(UsageError, match="nothing was changed"):
                 sync()
             return
         refused = [each for each in sync() if each.refused]
 
-        broken = {place for place, photo in self.in_folder.items() if photo is None}
         assert [each.status for each in refused] == ["unreadable"] * len(broken)
         if not dry_run:
             self.follow(places, broken)

@@ -9,6 +9,7 @@ import traceback
 from base64 import b64encode
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Queue
 
@@ -152,8 +153,12 @@ def watching(gallery, *arguments, launcher=()):
     """Run the command, and yield its process once it has named Ann."""
     command = [*launcher, sys.executable, "-m", "polarface", "watch", gallery, *arguments]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    hears_hangups = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)  # if tests run by nohup
     with subprocess.Popen(
-        [*command, "--method=elastic", "--format=json"], text=True, **pipes
+        [*command, "--method=elastic", "--format=json"],
+        text=True,
+        preexec_fn=hears_hangups,
+        **pipes,
     ) as watch:
         try:
             err = lines_of(watch.stderr)
