@@ -32,7 +32,7 @@ class GalleryMachine(RuleBasedStateMachine):
         self.ids = {}  # photo: the id that it was first given
         self.folder = self.root / "photos"
         self.in_folder = {}  # place: the photo there, or None for a broken file
-        self.synced = {}  # enrolled photo: its place when it was last seen
+        self.synced = {}  # enrolled photo: its place, and earlier ones that hold a broken file
 
     def teardown(self):
         self.recognizer.close()
@@ -87,13 +87,13 @@ class GalleryMachine(RuleBasedStateMachine):
         after = {
             (name, places[photo][0] if photo in places else name)
             for photo, name in before.items()
-            if photo in places or name in filed or self.synced[photo] in self.in_folder
+            if photo in places or name in filed or self.synced[photo] & self.in_folder.keys()
         }
         staying = min(len({old for old, _ in after}), len({new for _, new in after}))
-        broken = {place for place, photo in self.in_folder.items() if photo is None}
-        gone = (x for x in before if x not in places and self.synced[x] not in broken)
-        new = Counter(name for photo, (name, _) in places.items() if photo not in before)
-        lost = (Counter(map(before.get, gone)) - new).total()
+        gone = Counter(name for photo, name in before.items() if photo not in places)
+        # The guard comes before any decoding, so a broken file counts as a new photo.
+        new = Counter(name for (name, _), photo in self.in_folder.items() if photo not in before)
+        lost = (gone - new).total()
         is_slip = 2 * staying < len(set(before.values())) or 2 * lost > len(before)
         sync = partial(self.recognizer.enroll, self.folder, sync=True, dry_run=dry_run, force=force)
 
@@ -103,6 +103,7 @@ class GalleryMachine(RuleBasedStateMachine):
             return
         refused = [each for each in sync() if each.refused]
 
+        broken = {place for place, photo in self.in_folder.items() if photo is None}
         assert [each.status for each in refused] == ["unreadable"] * len(broken)
         if not dry_run:
             self.follow(places, broken)
@@ -118,10 +119,11 @@ class GalleryMachine(RuleBasedStateMachine):
 
     def follow(self, places, broken):
         """A photo that has left goes, unless a broken file has its place or replaces them all."""
-        left = {photo for photo in self.enrolled if photo >= 2 and photo not in places}
-        left = {photo for photo in left if self.synced[photo] not in broken}
+        kept = {photo: self.synced[photo] & broken for photo in self.enrolled if photo >= 2}
+        kept |= {photo: kept.get(photo, set()) | {place} for photo, place in places.items()}
+        left = {photo for photo, own in kept.items() if not own}
         self.enrolled |= {photo: name for photo, (name, _) in places.items()}
-        self.synced |= places
+        self.synced |= {photo: own for photo, own in kept.items() if own}
         others = {name for photo, name in self.enrolled.items() if photo not in left}
         spared = {name for name, _ in broken} - others
         for photo in left:
