@@ -90,9 +90,9 @@ class GalleryMachine(RuleBasedStateMachine):
             if photo in places or name in filed or self.synced[photo] & self.in_folder.keys()
         }
         staying = min(len({old for old, _ in after}), len({new for _, new in after}))
-        gone = Counter(name for photo, name in before.items() if photo not in places)
-        # The guard comes before any decoding, so a broken file counts as a new photo.
-        new = Counter(name for (name, _), photo in self.in_folder.items() if photo not in before)
+        broken = {place for place, photo in self.in_folder.items() if photo is None}
+        gone = Counter(before[photo] for photo in self.leaving(places, broken))
+        new = Counter(name for photo, (name, _) in places.items() if photo not in before)
         lost = (gone - new).total()
         is_slip = 2 * staying < len(set(before.values())) or 2 * lost > len(before)
         sync = partial(self.recognizer.enroll, self.folder, sync=True, dry_run=dry_run, force=force)
@@ -103,7 +103,6 @@ class GalleryMachine(RuleBasedStateMachine):
             return
         refused = [each for each in sync() if each.refused]
 
-        broken = {place for place, photo in self.in_folder.items() if photo is None}
         assert [each.status for each in refused] == ["unreadable"] * len(broken)
         if not dry_run:
             self.follow(places, broken)
@@ -117,18 +116,21 @@ class GalleryMachine(RuleBasedStateMachine):
                 path.write_bytes(b"half a download")
         self.in_folder = files
 
-    def follow(self, places, broken):
+    def leaving(self, places, broken):
         """A photo that has left goes, unless a broken file has its place or replaces them all."""
+        absent = self.enrolled.keys() - places.keys()
+        left = {photo for photo in absent if photo >= 2 and not self.synced[photo] & broken}
+        others = {self.enrolled[photo] for photo in absent - left}
+        spared = {name for name, _ in broken} - others - {name for name, _ in places.values()}
+        return {photo for photo in left if self.enrolled[photo] not in spared}
+
+    def follow(self, places, broken):
+        for photo in self.leaving(places, broken):
+            del self.enrolled[photo]
         kept = {photo: self.synced[photo] & broken for photo in self.enrolled if photo >= 2}
         kept |= {photo: kept.get(photo, set()) | {place} for photo, place in places.items()}
-        left = {photo for photo, own in kept.items() if not own}
         self.enrolled |= {photo: name for photo, (name, _) in places.items()}
         self.synced |= {photo: own for photo, own in kept.items() if own}
-        others = {name for photo, name in self.enrolled.items() if photo not in left}
-        spared = {name for name, _ in broken} - others
-        for photo in left:
-            if self.enrolled[photo] not in spared:
-                del self.enrolled[photo]
 
     @rule()
     def derive_for_another_matcher(self):

@@ -347,3 +347,17 @@ def test_remove_and_rename_say_when_a_sync_would_undo_them(command, sync, galler
     shutil.rmtree(folder / "cat")
     for edit in (("remove", gallery, "cat"), ("rename", gallery, "robert", "bob")):
         assert "--sync" not in command(*edit).err
+
+
+def test_half_copied_files_do_not_count_as_replacements(sync, enrolled, folder, put):
+    for seed in range(2, 7):
+        put(folder / f"ann/{seed}.png", 1, seed)
+    sync()
+    for seed in range(1, 7):
+        photo = folder / f"ann/{seed}.png"
+        photo.with_stem(f"copy {seed}").write_bytes(photo.read_bytes()[:200])
+        photo.unlink()
+
+    with pytest.raises(UsageError, match="remove 6 of the 9 photos"):
+        sync()
+    assert enrolled.people() == EVERYONE | {"ann": 7}

@@ -1,4 +1,4 @@
-"""What can be known of a photo without decoding it: its name, its content, its enrolled faces."""
+"""What is known of a photo before any search: its name, its content, its enrolled faces."""
 
 import os
 from pathlib import Path
@@ -12,6 +12,7 @@ from polarface.gallery.records import Origin, StoredFace
 from polarface.gallery.store import Store
 from polarface.sources.folders import PhotoSource
 from polarface.sources.origins import digest_of, stamp_of
+from polarface.sources.reading import Photo
 
 
 class Submission(NamedTuple):
@@ -41,6 +42,17 @@ def submit(photo: PhotoSource, store: Store, name: str | None, number: int | Non
         return Submission(photo, name, origin, refusal=Refusal("unreadable", str(error)))
     with store.reading() as catalogue:
         return Submission(photo, name, origin, held_faces(origin, catalogue))
+
+
+def is_broken(submission: Submission) -> bool:
+    """Return whether it is refused already, or cannot be decoded, as a half-copied file cannot."""
+    if submission.refusal:
+        return True
+    try:
+        Photo(submission.photo.source).pixels(shrink=8)  # the smallest that a JPEG is decoded at
+    except PhotoError:
+        return True
+    return False
 
 
 def held_faces(origin: Origin, catalogue: Catalogue) -> tuple[StoredFace, ...]:

@@ -41,7 +41,7 @@ class Sync:
             return offered, ()
         submissions = list(offered)
         roots = renamed_roots(submissions, self._store)
-        enrolled = (relocated(face, roots) for face in self._enrolled)
+        enrolled = [relocated(face, roots) for face in self._enrolled]
         self._plan = SyncPlan(self._folders, submissions, enrolled)
         if not force:
             self._plan.check()

@@ -1,12 +1,11 @@
 """What a sync would do, and whether that looks like a slip."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 from polarface.enrolment.names import canonical, quoted
 from polarface.enrolment.roots import is_within
-from polarface.enrolment.submissions import Submission, choice_of
+from polarface.enrolment.submissions import Submission, choice_of, is_broken
 from polarface.errors import Message, UsageError
 from polarface.gallery.records import Origin, StoredFace
 from polarface.sources.folders import is_passed_over, person_in
@@ -24,15 +23,14 @@ class SyncPlan:
     """
 
     def __init__(
-        self, folders: list[str], submissions: list[Submission], enrolled: Iterable[StoredFace]
+        self, folders: list[str], submissions: list[Submission], enrolled: list[StoredFace]
     ) -> None:
-        self._folders = folders
+        self._folders, self._submissions, self._enrolled = folders, submissions, enrolled
         self.faces = [face for face in enrolled if any(_is_from(face, each) for each in folders)]
         self._names = {each.name for each in submissions}
         self._paths = {each.origin.path for each in submissions}
         self._unread = {each.origin.path for each in submissions if each.refusal}
         self._present = {each.origin.key for each in submissions}
-        self._new = Counter(each.name for each in submissions if not (each.held or each.refusal))
         self._showing: defaultdict[str, list[Submission]] = defaultdict(list)  # by face id
         for submission in submissions:
             for face in submission.held:
@@ -49,12 +47,13 @@ class SyncPlan:
 
     def check(self) -> None:
         """Raise a UsageError if the sync looks like a slip."""
+        lost, new = self._lost_and_new() if self.leaving else (set(), Counter())
         for folder in self._folders:
             faces = [face for face in self.faces if _is_from(face, folder)]
             if risk := (
                 self._renaming_by_another_rule(faces)
                 or self._loss_of_people(faces)
-                or self._loss_of_photos(faces)
+                or _loss_of_photos(faces, lost, new)
             ):
                 raise UsageError(
                     Message(
@@ -136,16 +135,33 @@ class SyncPlan:
             "Check that the folder is complete"
         )
 
-    def _loss_of_photos(self, faces: list[StoredFace]) -> str | None:
-        """Count the photos that leave, less the new ones of the same person."""
-        leaving = Counter(face.name for face in faces if face.id in self.leaving)
-        lost = (leaving - self._new).total()
-        if 2 * lost <= len(faces):
-            return None
-        return (
-            f"remove {leaving.total()} of the {len(faces)} photos enrolled from it. "
-            "Check that the folder is complete"
-        )
+    def _lost_and_new(self) -> tuple[set[str], Counter[str]]:
+        """Return the ids of the faces that would be removed, and each person's new photos.
+
+        A broken file is no new photo. It keeps the face at its path, or else a person's last ones.
+        """
+        unheld = [each for each in self._submissions if not each.held]
+        broken = {each.origin.path: each.name for each in unheld if is_broken(each)}
+        new = Counter(each.name for each in unheld if each.origin.path not in broken)
+        orphans = {
+            face.id: face.name
+            for face in self.faces
+            if face.id in self.leaving and not any(each.path in broken for each in face.origins)
+        }
+        staying = {self.moves.get(x.id, x.name) for x in self._enrolled if x.id not in orphans}
+        spared = set(broken.values()) - staying - new.keys()
+        return {id for id, name in orphans.items() if name not in spared}, new
+
+
+def _loss_of_photos(faces: list[StoredFace], lost: set[str], new: Counter[str]) -> str | None:
+    """Count the photos that are lost, less the new ones of the same person."""
+    leaving = Counter(face.name for face in faces if face.id in lost)
+    if 2 * (leaving - new).total() <= len(faces):
+        return None
+    return (
+        f"remove {leaving.total()} of the {len(faces)} photos enrolled from it. "
+        "Check that the folder is complete"
+    )
 
 
 def _is_from(face: StoredFace, folder: str) -> bool:
