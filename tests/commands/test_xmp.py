@@ -14,6 +14,7 @@ from PIL import ExifTags, Image
 
 from polarface.sightings.archive.metadata import upright_photo
 from polarface.sightings.archive.xmp import NAMESPACES, Packet, Region
+from polarface.sightings.store.schema import Kind
 from polarface.sources.areas import Area, inverse
 from polarface.sources.pixels import TO_UPRIGHT
 
@@ -145,7 +146,7 @@ def test_we_read_exiftools_regions_onto_the_face_in_every_orientation(
     assert all(each.box == pytest.approx(face.box, abs=8) for each in recognizer.find())
     with recognizer.sightings.reading() as contents:
         assert all(map(contents.has_picture, range(1, 9)))
-        for _, source in contents.sources.items():
+        for source in contents.sources.of_kinds(Kind.PHOTO).values():
             opened, transposes = upright_photo(source)
             shown = Image.fromarray(opened.pixels())
             for transpose in transposes:

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from functools import partial
 
 from polarface.cli import options
-from polarface.cli.output import counted, progress, say, write_rows
+from polarface.cli.output import counted, progress, say, write_columns, write_rows
+lazy from polarface.sightings.finding import Query
 
 _SCAN = """\
 Record every face in folders of photos, making the gallery if need be.
@@ -32,7 +33,7 @@ Write confirmed names into XMP sidecars, as face regions and keywords.
 All that other programs wrote is kept, and names of ours that no longer hold are
 withdrawn. Exits with 1 if any sidecar could not be written."""
 
-_COLUMNS = ("id", "name", "confirmed", "time", "box", "path", "camera")
+_COLUMNS = ["id", "name", "confirmed", "time", "box", "path", "camera"]
 _face_progress = partial(progress, unit="face")
 
 
@@ -120,15 +121,16 @@ def scan(arguments: argparse.Namespace) -> int:
 def find(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer:
         chosen = options.given(arguments, "unknown", "ignored", "camera", "since", "until")
-        found = recognizer.find(*arguments.names, progress=_face_progress, **chosen)
-        is_scanned = recognizer.sightings.exists()
-    columns: tuple[str, ...] = ("group", *_COLUMNS) if arguments.unknown else _COLUMNS
-    if arguments.format == "table" and not any(each.camera for each in found):
-        columns = columns[:-1]
-    write_rows(map(vars, found), columns, arguments.format, at_once=True)
-    if not found:
-        cause = "no sighting matches." if is_scanned else "nothing has been scanned. Run `scan`."
-        say(f"{arguments.gallery}: {cause}")
+        found = recognizer.listing(Query(arguments.names, **chosen), _face_progress)
+    if found is None:
+        write_rows([], ["group"] * arguments.unknown + _COLUMNS, arguments.format)
+        say(f"{arguments.gallery}: nothing has been scanned. Run `scan`.")
+        return 0
+    if arguments.format == "table" and not any(found["camera"]):
+        del found["camera"]
+    write_columns(found, arguments.format)
+    if not len(found["id"]):
+        say(f"{arguments.gallery}: no sighting matches.")
     return 0
 
 

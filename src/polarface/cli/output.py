@@ -7,17 +7,20 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from itertools import batched, repeat
-from types import SimpleNamespace
+from itertools import islice, repeat
+from types import NoneType, SimpleNamespace
 from typing import Any, TextIO
 lazy import logging
 lazy import traceback
 
+lazy from numpy.typing import NDArray
 lazy from tqdm import tqdm
 
 from polarface.errors import worded
 
 type Row = Mapping[str, Any]
+type Page = Mapping[str, Sequence[Any]]
+"""Some rows, by column."""
 
 _PAGE = 500  # rows that are aligned together; a long table appears a page at a time
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
@@ -25,20 +28,18 @@ _to_json = json.JSONEncoder(ensure_ascii=False).encode
 _bars: list[Any] = []
 
 
-def write_rows(
-    rows: Iterable[Row], columns: Sequence[str], form: str, *, at_once: bool = False
-) -> None:
-    """Write the named columns of each row to stdout: as the rows arrive, unless `at_once`."""
-    if form == "table":
-        _write_table(rows, columns)
-        return
-    if isinstance(sys.stdout, io.TextIOWrapper):  # programs read these, whatever the code page
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    lines = _json_lines if form == "json" else _csv_lines
-    if form == "csv":
-        _write(_csv_lines([dict(zip(columns, columns, strict=True))], columns), sys.stdout)
-    for page in batched(rows, _PAGE if at_once else 1, strict=False):
-        _write(lines(page, columns), sys.stdout)
+def write_rows(rows: Iterable[Row], columns: Sequence[str], form: str) -> None:
+    """Write the named columns of each row to stdout, as the rows arrive."""
+    batches = _batches(rows, _PAGE if form == "table" else 1)
+    pages = ({name: [row[name] for row in batch] for name in columns} for batch in batches)
+    _write_pages(pages, columns, form)
+
+
+def write_columns(columns: Mapping[str, NDArray[Any]], form: str) -> None:
+    """Write a table that is whole already. It is far quicker than making its rows."""
+    starts = range(0, min(map(len, columns.values())), _PAGE)
+    pages = ({name: x[at : at + _PAGE].tolist() for name, x in columns.items()} for at in starts)
+    _write_pages(pages, list(columns), form)
 
 
 def say(message: str) -> None:
@@ -113,14 +114,38 @@ def _write(text: str, stream: TextIO) -> None:
         print(text, file=stream, flush=True)
 
 
-def _json_lines(rows: Sequence[Row], columns: Sequence[str]) -> str:
-    fields = ({column: worded(row[column], _flag) for column in columns} for row in rows)
-    return "\n".join(map(json.dumps, fields))
+def _batches(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+    rows = iter(rows)
+    while True:
+        batch: list[Row] = []
+        try:
+            batch.extend(islice(rows, size))
+        finally:  # rows that were done before an interruption are still worth having
+            if batch:
+                yield batch
+        if len(batch) < size:
+            return
 
 
-def _csv_lines(rows: Sequence[Row], columns: Sequence[str]) -> str:
+def _write_pages(pages: Iterable[Page], columns: Sequence[str], form: str) -> None:
+    if form != "table" and isinstance(sys.stdout, io.TextIOWrapper):
+        # Programs read these, whatever the code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if form == "csv":
+        _write(_csv_lines({name: [name] for name in columns}), sys.stdout)
+    lines = {"table": _table_lines, "json": _json_lines, "csv": _csv_lines}[form]
+    for page in pages:
+        _write(lines(page), sys.stdout)
+
+
+def _json_lines(page: Page) -> str:
+    rows = zip(*(map(worded, values, repeat(_flag)) for values in page.values()), strict=True)
+    return "\n".join(json.dumps(dict(zip(page, row, strict=True))) for row in rows)
+
+
+def _csv_lines(page: Page) -> str:
     lines: list[str] = []
-    cells = ([_csv_cell(row[column]) for column in columns] for row in rows)
+    cells = zip(*(map(_csv_cell, values) for values in page.values()), strict=True)
     csv.writer(SimpleNamespace(write=lines.append)).writerows(cells)
     bare = (line.removesuffix("\r\n") for line in lines)
     return "\n".join(map(printable, bare) if sys.stdout.isatty() else bare)
@@ -134,30 +159,19 @@ def _csv_cell(value: object) -> object:
     return _to_json(value) if isinstance(value, (list, tuple)) else value
 
 
-def _write_table(rows: Iterable[Row], columns: Sequence[str]) -> None:
-    page: list[Row] = []
-    try:
-        for row in rows:
-            page.append(row)
-            if len(page) == _PAGE:
-                full, page = page, []
-                _write(_aligned(full, columns), sys.stdout)
-    finally:  # rows that were done before an interruption are still worth having
-        if page:
-            _write(_aligned(page, columns), sys.stdout)
-
-
-def _aligned(rows: Sequence[Row], columns: Sequence[str]) -> str:
+def _table_lines(page: Page) -> str:
     """Work a column at a time: most then need no call for each cell."""
-    padded = (_padded([name, *_cells([row[name] for row in rows])]) for name in columns)
+    padded = (_padded([name, *_cells(values)]) for name, values in page.items())
     return "\n".join(map(str.rstrip, map("  ".join, zip(*padded, strict=True))))
 
 
 def _cells(values: Sequence[Any]) -> Iterable[str]:
     kinds = set(map(type, values))
-    if kinds <= {str, int, bool}:
-        return map(str, values)
-    if kinds == {tuple} and values[0] and len(set(map(len, values))) == 1:
+    if kinds <= {str, NoneType}:
+        return ["-" if value is None else value for value in values]
+    if kinds <= {int, bool}:
+        return map(repr, values)
+    if kinds <= {tuple, list} and values[0] and len(set(map(len, values))) == 1:
         return map(", ".join, zip(*map(_cells, zip(*values, strict=True)), strict=True))
     return map(_cell, values)
 

@@ -47,7 +47,7 @@ class Archive(GalleryManager):
         describer = Describer.of(guesser.matcher, min_face=min_face)
         if self.sightings.exists():
             with self.sightings.reading() as contents:
-                sources = {n: x for n, x in contents.sources.items() if x.kind <= Kind.MISSING}
+                sources = contents.sources.of_kinds(Kind.PHOTO, Kind.MISSING)
         survey = Survey([os.fsdecode(path) for path in given], sources)
         self.create_sightings()
         upkeep.follow_gallery(guesser)
@@ -76,22 +76,28 @@ class Archive(GalleryManager):
         since, until : str, date or datetime, optional
             A year, month, day or moment, as in 2019-07. Both are included.
         """
-        if names and (unknown or ignored):
+        query = finding.Query(names, unknown, ignored, camera, since, until)
+        found = self.listing(query, progress)
+        return [] if found is None else finding.sightings_in(found)
+
+    def listing(self, query: finding.Query, progress: Progress) -> finding.Listing | None:
+        """Return what `find` does, by column, or None if nothing has been scanned or seen."""
+        if query.names and (query.unknown or query.ignored):
             raise UsageError(Message("Leave out the names, or {unknown} and {ignored}."))
-        query = finding.Query(list(map(self._known, names)), unknown, ignored, camera, since, until)
+        query = query._replace(names=list(map(self._known, query.names)))
         if not self.sightings.exists():
             self.people()  # raises if the gallery is not there either
-            return []
+            return None
         guesser = self.guesser()
         upkeep.update_guesses(guesser, progress=progress)
-        if unknown:
+        if query.unknown:
             upkeep.update_groups(guesser, progress)
         with self.sightings.reading() as contents:
             known = resolve(contents)
             ids = finding.select(contents, known, query)
-            if not unknown:
-                return finding.sightings(contents, known, ids)
-            return finding.in_groups(contents, known, groups_of(contents, ids))
+            if not query.unknown:
+                return finding.listing(contents, known, ids)
+            return finding.listing_of_groups(contents, known, groups_of(contents, ids))
 
     def tag(
         self,

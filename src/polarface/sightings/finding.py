@@ -3,11 +3,12 @@
 import re
 from calendar import monthrange
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from polarface.arrays import Numbers
 from polarface.errors import Message, UsageError
@@ -17,6 +18,8 @@ from polarface.sightings.store.schema import Kind
 
 type When = str | date | None
 """A year, month, day or moment. As text: 2019, 2019-07, 2019-07-04 or 2019-07-04T15:30."""
+type Listing = dict[str, NDArray[Any]]
+"""Sightings by column, which is far quicker than by row for a whole archive."""
 
 
 @dataclass
@@ -67,28 +70,40 @@ def select(contents: Contents, names: Names, query: Query) -> Numbers:
     return ids[np.lexsort((faces["source"][ids], faces["time"][ids]))]
 
 
-def sightings(contents: Contents, names: Names, ids: Numbers) -> list[Sighting]:
-    """It works a column at a time, which is twice as quick for a whole archive."""
+def listing(contents: Contents, names: Names, ids: Numbers) -> Listing:
     faces = contents.faces
     numbers, places = np.unique(faces["source"][ids], return_inverse=True)
-    sources = [contents.sources[number] for number in numbers.tolist()]
+    sources = contents.sources.several(numbers)
     times = np.array([each.time for each in sources], object)[places]
-    where = np.array([each.place for each in sources], object)[places]
+    paths = np.array([each.place for each in sources], object)[places]
     people = np.array([name or None for name in contents.header.people], object)
-    is_visit = faces["kind"][ids] == Kind.VISIT
-    paths, cameras = where.copy(), where
+    cameras, is_visit = paths.copy(), faces["kind"][ids] == Kind.VISIT
     paths[is_visit] = cameras[~is_visit] = None
-    first = [x.tolist() for x in (ids, people[names.person[ids]], names.confirmed[ids], times)]
-    boxes = zip(*faces["box"][ids].T.tolist(), strict=True)
-    return list(map(Sighting, *first, boxes, paths, cameras, strict=True))
+    return {
+        "id": ids,
+        "name": people[names.person[ids]],
+        "confirmed": names.confirmed[ids],
+        "time": times,
+        "box": faces["box"][ids],
+        "path": paths,
+        "camera": cameras,
+    }
 
 
-def in_groups(contents: Contents, names: Names, groups: Sequence[Numbers]) -> list[Sighting]:
-    rows = sightings(contents, names, np.concatenate([np.zeros(0, np.intp), *groups]))
-    numbers = (number for number, group in enumerate(groups, start=1) for _ in range(len(group)))
-    for row, number in zip(rows, numbers, strict=True):
-        row.group = number
-    return rows
+def listing_of_groups(contents: Contents, names: Names, groups: Sequence[Numbers]) -> Listing:
+    ids = np.concatenate([np.zeros(0, np.intp), *groups])
+    numbers = np.repeat(np.arange(len(groups)) + 1, list(map(len, groups)))
+    return {"group": numbers, **listing(contents, names, ids)}
+
+
+def sightings_in(found: Listing) -> list[Sighting]:
+    columns = [found[each.name] for each in fields(Sighting) if each.name in found]
+    values = (x.tolist() if x.ndim == 1 else zip(*x.T.tolist(), strict=True) for x in columns)
+    return list(map(Sighting, *values, strict=True))
+
+
+def sightings(contents: Contents, names: Names, ids: Numbers) -> list[Sighting]:
+    return sightings_in(listing(contents, names, ids))
 
 
 def _seen_by(camera: str, contents: Contents) -> Mask:

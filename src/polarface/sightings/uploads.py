@@ -26,7 +26,7 @@ def add(guesser: Guesser, faces: list[Face], name: str, digest: bytes) -> int:
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     source = Source(Kind.UPLOAD, name, now, *faces[0].photo_size, digest=digest.hex())
     with guesser.store.editing() as changes:
-        known = (each for _, each in changes.sources.items() if each.kind != Kind.MISSING)
+        known = changes.sources.of_kinds(Kind.PHOTO, Kind.UPLOAD).values()
         if any(each.digest == source.digest for each in known):
             return 0
         number = changes.sources.add(source)

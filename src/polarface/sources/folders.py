@@ -23,8 +23,8 @@ from polarface.sources.reading import Content, Source, is_source, label_of, read
 type Sources = Source | Iterable[Source]
 """A photo, a folder, or several of either."""
 
-type Found = tuple[str, tuple[str, ...], Container[str]]
-"""A photo's path, its parts below the walked folder, and the names of all that lies beside it."""
+type Found = tuple[str, tuple[str, ...], set[str]]
+"""A photo's path, its parts below the walked folder, and the names of its folder's sidecars."""
 
 MAX_DEPTH = 200  # of folders within folders
 SIDECAR_SUFFIXES = (".xmp", ".XMP")
@@ -192,24 +192,25 @@ def _walk(
         entries = {entry.name: entry for entry in listing}
     # Photos that are only in the cloud are listed too, or a sync would take them for deleted.
     in_cloud = {name for name in original_names(entries) if may_be_photo(name)}
+    sidecars = {name for name in entries if name.endswith(SIDECAR_SUFFIXES)}
     prefix = os.path.join(folder, "")  # noqa: PTH118
     for name in sorted(entries.keys() | in_cloud):
         path, place = prefix + name, (*parts, name)
         try:
             if path in known and (name not in entries or entries[name].is_file()):
-                yield path, place, entries
+                yield path, place, sidecars
             elif is_passed_over(name):
                 continue
             elif name not in entries:
-                yield path, place, entries
+                yield path, place, sidecars
             elif entries[name].is_dir():
                 real = os.path.realpath(path)
                 if real not in ancestors:  # a link may lead back up
                     yield from _walk(path, place, ancestors | {real}, known)
             elif _is_photo(entries[name]):
-                yield path, place, entries
+                yield path, place, sidecars
         except OSError:
-            yield path, place, entries
+            yield path, place, sidecars
 
 
 def _is_photo(entry: os.DirEntry[str]) -> bool:

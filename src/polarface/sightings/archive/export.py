@@ -38,7 +38,7 @@ class Export:
 def export(store: SightingStore, guesses: bool, dry_run: bool, progress: Progress) -> list[Export]:
     with store.reading() as contents:
         regions = _regions(contents, guesses)
-        photos = {n: each for n, each in contents.sources.items() if each.kind == Kind.PHOTO}
+        photos = contents.sources.of_kinds(Kind.PHOTO)
     stems = Counter(stem_of(each.place) for each in photos.values())
     wanted = [number for number, each in photos.items() if each.exported or number in regions]
     if not dry_run:  # first, so that no kill leaves a sidecar that the next export would not visit

@@ -67,7 +67,7 @@ class Survey:
             return
         is_empty = True
         for path, parts, beside in walk(os.path.realpath(given), self.at_path):
-            is_empty, sidecars = False, sidecars_among(parts[-1], beside)
+            is_empty, sidecars = False, sidecars_among(parts[-1], beside) if beside else []
             yield path, sidecars and [path.removesuffix(parts[-1]) + name for name in sidecars]
         if is_empty:
             raise UsageError(

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ from numpy.typing import NDArray
 
 from polarface.arrays import Numbers
 from polarface.gallery.schema import expect, pack, unpack, value_of
-from polarface.sightings.store.schema import CHUNK, Header, Source
+from polarface.sightings.store.schema import CHUNK, Header, Kind, Source
 from polarface.sightings.store.sketches import SIZE, Sketches
 
 type Records = NDArray[np.void]
-type SourceChunks = dict[int, list[Sequence[Any] | None]]
+type SourceChunks = dict[int, list[Source | None]]
+
+_as_source = partial(tuple.__new__, Source)  # a third of the time of `Source._make`
 
 
 class Table:
@@ -94,8 +97,15 @@ class Sources:
         self.chunks[chunk][place] = source
 
     def get(self, number: int) -> Source | None:
-        fields = self._chunk(number // CHUNK)[number % CHUNK]
-        return Source._make(fields) if fields else None
+        return self._chunk(number // CHUNK)[number % CHUNK]
+
+    def several(self, numbers: Numbers) -> list[Source]:
+        """Return the sources with these ascending numbers."""
+        found: list[Any] = []
+        for chunk, places in _by_chunk(numbers):
+            found += map(self._chunk(chunk).__getitem__, (numbers[places] % CHUNK).tolist())
+        expect(all(found), "a photo is missing")
+        return found
 
     def add(self, source: Source) -> int:
         number = self._header.sources
@@ -103,19 +113,23 @@ class Sources:
         self[number] = source
         return number
 
-    def items(self) -> Iterator[tuple[int, Source]]:
-        for chunk in self._table.numbers():
-            numbered = enumerate(self._chunk(chunk), chunk * CHUNK)
-            yield from ((number, Source._make(fields)) for number, fields in numbered if fields)
+    def of_kinds(self, *kinds: Kind) -> dict[int, Source]:
+        return {
+            number: source
+            for chunk in self._table.numbers()
+            for number, source in enumerate(self._chunk(chunk), chunk * CHUNK)
+            if source and source.kind in kinds
+        }
 
     def flush(self) -> None:
         for chunk in self._changed:
             sources = self.chunks[chunk]
             self._table[chunk] = json.dumps(sources).encode() if any(sources) else b""
 
-    def _chunk(self, chunk: int) -> list[Sequence[Any] | None]:
+    def _chunk(self, chunk: int) -> list[Source | None]:
         if chunk not in self.chunks:
-            self.chunks[chunk] = json.loads(self._table[chunk] or b"[]") or [None] * CHUNK
+            rows = json.loads(self._table[chunk] or b"[]") or [None] * CHUNK
+            self.chunks[chunk] = [fields and _as_source(fields) for fields in rows]
         return self.chunks[chunk]
 
 
