@@ -19,6 +19,7 @@ from polarface.grouping.linkage import link
 from polarface.methods.calibration import search_rate
 from polarface.methods.registry import get_matcher
 from polarface.search.pairs import Comparable
+from polarface.sightings.store.sketches import sketch, start_of
 
 pytestmark = pytest.mark.xdist_group("real faces")  # they share the sets and the faces found
 
@@ -149,3 +150,14 @@ def test_a_badge_photo_verifies_against_another_days_frame(data, pretrained):
 
     assert verified("01/day1_00.jpg", "01/day2_00.jpg")
     assert not verified("01/day2_00.jpg", "04/day2_00.jpg")
+
+
+def test_a_sketch_stands_in_for_the_network(sets, pretrained, monkeypatch):
+    matcher, trial = get_matcher("fused"), sets["caltech"]
+    described = samples(trial.gallery, trial, matcher)
+    monkeypatch.setattr(matcher.embedding, "embed", None)
+
+    for _, face, first, _ in described:
+        again = matcher.describe_again(face.aligned, start_of(sketch(matcher.vector(first))))
+        assert again.embedding @ first.embedding > 0.999
+        assert again.distinctiveness == pytest.approx(first.distinctiveness, abs=0.01)

@@ -33,6 +33,10 @@ class EmbeddingMatcher(VectorMatcher[Floats]):
         embedding = np.asarray(self.embed(face), np.float32)
         return embedding / np.linalg.norm(embedding)
 
+    def along(self, direction: Floats) -> Floats | None:
+        """Return the output of `embed` that points this way, if that settles its length."""
+        return None
+
     def template(self, description: Floats) -> Templates:
         return np.array([(description,)], self.template_type)
 

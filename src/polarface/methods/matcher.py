@@ -136,6 +136,10 @@ class StagedMatcher[Description](Matcher[Description]):
         signs = np.unpackbits(self.code(description)).astype(np.float32) - 0.5
         return signs / np.linalg.norm(signs)
 
+    def describe_again(self, face: AlignedFace, start: Floats) -> Description:
+        """Return nearly `describe`, given the start of the face's `vector` at any scale."""
+        return self.describe(face)
+
     def cohort(self) -> Templates:
         """Return made-up people, who give a face rivals in a small gallery."""
         return np.zeros(0, self.template_type)

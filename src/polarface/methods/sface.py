@@ -25,6 +25,9 @@ class _SFaceMatcher(EmbeddingMatcher):
     def preload(self) -> None:
         preload()
 
+    def along(self, direction: Floats) -> Floats:
+        return direction / np.linalg.norm(direction @ _unwhitening())
+
 
 def matcher() -> EmbeddingMatcher:
     hashes = "".join(digest[:8] for digest in models.SHA256.values())
@@ -62,6 +65,11 @@ def _model() -> bytes:
 @cache
 def _whitening() -> Floats:
     return np.load(FITTED / "whitening.npy")
+
+
+@cache
+def _unwhitening() -> Floats:
+    return np.linalg.inv(_whitening())
 
 
 @loaded_once

@@ -6,7 +6,6 @@ commits, or a gallery from a backup, is mended at the next use.
 
 from collections import defaultdict
 from collections.abc import Collection
-from functools import partial
 
 import numpy as np
 
@@ -95,9 +94,9 @@ class Teacher:
             editor.drop(face, keep_person=changes.person(face.name) in person[person > 0])
 
     def _prepare(self, ids: list[int]) -> None:
-        work = partial(prepare_face, name="", matcher=self._matcher)
         new = [id for id in ids if id not in self._prepared]
-        self._prepared.update(self._guesser.map_stored(work, new))
+        prepared = self._guesser.map_stored(lambda x, _: prepare_face(x, "", self._matcher), new)
+        self._prepared.update(prepared)
 
     def _screened(self, names: dict[int, str]) -> list[int]:
         by_name = defaultdict(list)

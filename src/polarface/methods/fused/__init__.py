@@ -83,10 +83,13 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         self.embedding.preload()
 
     def describe(self, face: AlignedFace) -> FusedFeatures:
-        features = self.elastic.describe(face)
-        chance = float(self.elastic.nearest_in_cohort(features)["similarity"].mean())
-        turn = abs(features.pose.yaw)
-        return FusedFeatures(features, *self._embed(face), chance, _greyness(face), turn)
+        return self._described(face, self.embedding.embed(face))
+
+    def describe_again(self, face: AlignedFace, start: Floats) -> FusedFeatures:
+        """Spare the network, if `start` is the whole embedding."""
+        is_whole = len(start) == self.embedding.size
+        known = self.embedding.along(start @ self._unwhitening) if is_whole else None
+        return self.describe(face) if known is None else self._described(face, known)
 
     def template(self, description: FusedFeatures) -> Templates:
         template = np.zeros(1, self.template_type)
@@ -152,12 +155,20 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         poses = self.elastic.variants(face, probe.elastic, leaders["elastic"], like)
         if probe.elastic.light.std() > _MILD_LIGHT:  # a second view, with lighter shadows
             view = face.aligned.moved(poses[0].pose.then(_CLOSER).seen_from(FRAME.pose)).mirrored()
-            both = probe.embedding + self._embed(replace(view, grey=np.sqrt(view.grey)))[0]
+            second = self.embedding.embed(replace(view, grey=np.sqrt(view.grey)))
+            both = probe.embedding + self.population.whitened(second)[0]
             probe = probe._replace(embedding=both / np.linalg.norm(both))
         return [probe._replace(elastic=features) for features in poses]
 
-    def _embed(self, face: AlignedFace) -> tuple[Floats, float]:
-        return self.population.whitened(self.embedding.embed(face))
+    @cached_property
+    def _unwhitening(self) -> Floats:
+        return np.linalg.inv(self.population.whitening)
+
+    def _described(self, face: AlignedFace, embedding: Floats) -> FusedFeatures:
+        features = self.elastic.describe(face)
+        chance = float(self.elastic.nearest_in_cohort(features)["similarity"].mean())
+        whitened, turn = self.population.whitened(embedding), abs(features.pose.yaw)
+        return FusedFeatures(features, *whitened, chance, _greyness(face), turn)
 
     def _evidence(self, probe: FusedFeatures, templates: Templates) -> NDArray[np.void]:
         elastic = self.elastic.evidence(probe.elastic, templates["elastic"])

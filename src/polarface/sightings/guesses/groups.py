@@ -49,7 +49,7 @@ def group_batch(guesser: Guesser, size: int) -> Iterator[int]:
 
     faces, is_new = {}, set(new.tolist())
     described = guesser.map_stored(
-        lambda x: Comparable.of(matcher, matcher.describe(x.aligned)), ids
+        lambda face, start: Comparable.of(matcher, matcher.describe_again(face.aligned, start)), ids
     )
     for id, face in described:
         faces[id] = face

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polarface.arrays import Numbers
+from polarface.arrays import Floats, Numbers
 from polarface.detection.face import Face
 from polarface.gallery.snapshot import Snapshot
 from polarface.methods.calibration import DEFAULT_FALSE_ACCEPT
@@ -22,7 +22,7 @@ from polarface.sightings.names import key_of
 from polarface.sightings.store.contents import Changes, Contents
 from polarface.sightings.store.file import SightingStore
 from polarface.sightings.store.schema import EXAMPLE, Level, Stage
-from polarface.sightings.store.sketches import SIZE, Sketches, sketch
+from polarface.sightings.store.sketches import SIZE, Sketches, sketch, start_of
 from polarface.workers.base import Progress, no_progress
 from polarface.workers.threads import Threads
 
@@ -61,14 +61,22 @@ class Guesser:
         return self.searcher.read(partial(self._search, face, description))
 
     def map_stored[Result](
-        self, work: Callable[[Face], Result], ids: Sequence[int]
+        self, work: Callable[[Face, Floats], Result], ids: Sequence[int]
     ) -> Iterator[tuple[int, Result]]:
-        """Yield each id with the work on its face, but for faces that are erased meanwhile."""
+        """Yield each id with the work on its face, but for faces that are erased meanwhile.
+
+        The work is also given the start of the face's vector, which is empty if it has none.
+        """
 
         def job(id: int) -> list[tuple[int, Result]]:
             with self.store.reading() as contents:
-                faces = [contents.face(id)] if contents.has_picture(id) else []
-            return [(id, work(face)) for face in faces]
+                if not contents.has_picture(id):
+                    return []
+                face, start = contents.face(id), np.empty(0, np.float32)
+                has_vector = contents.guesses["stage"][id] > Stage.UNDESCRIBED
+                if has_vector and contents.header.method == self._method:
+                    start = start_of(contents.vectors[np.array([id])][0])
+            return [(id, work(face, start))]
 
         with Threads[int](self.workers, len(ids)) as threads:
             yield from chain.from_iterable(threads.map(job, ids))
@@ -128,7 +136,7 @@ class Guesser:
         """Give a vector to those of these faces that have had none since a change of method."""
         with self.store.reading() as contents:
             lacking = np.intersect1d(ids, _undescribed(contents)).tolist()
-        if guesses := dict(self.map_stored(self.guess, lacking)):
+        if guesses := dict(self.map_stored(self._guess_again, lacking)):
             with self.store.editing() as changes:
                 self.record(changes, np.array([*guesses]), [*guesses.values()])
 
@@ -140,7 +148,7 @@ class Guesser:
             with self.store.reading() as contents:
                 ids = _undescribed(contents)[:size]
                 ids = ids if len(ids) else presumption.next_to_search(contents, size)
-            guesses = dict(self.map_stored(self.guess, ids.tolist()))
+            guesses = dict(self.map_stored(self._guess_again, ids.tolist()))
             if not self.is_current():
                 return  # the caller follows the change, and comes back
             with self.store.editing() as changes:
@@ -150,6 +158,9 @@ class Guesser:
             yield from [None] * (before - left)
             if time.monotonic() > due:
                 size = min(size + size // 4, _LARGEST_ROUND)
+
+    def _guess_again(self, face: Face, start: Floats) -> Guess:
+        return self.guess(face, self.matcher.describe_again(face.aligned, start))
 
     def _search(self, face: Face, description: object, index: Index) -> Guess:
         gallery = index.gallery
