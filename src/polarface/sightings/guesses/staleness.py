@@ -59,11 +59,13 @@ def _compare(changes: Changes, ids: Numbers, examples: Records) -> None:
         return
     best, nearest = [], []
     for chunk, vectors in changes.vectors.in_chunks(ids):
-        products = sketches.products(vectors, examples["vector"])
-        best.append(products.argmax(axis=1))
-        both = np.hstack([products, changes.guesses["nearest"][chunk]])
-        nearest.append(np.column_stack([products.max(axis=1), np.partition(both, -2)[:, -2:]]))
-    likeness, second, first = np.concatenate(nearest).T
+        products = sketches.products(examples["vector"], vectors)
+        best.append(products.argmax(axis=0))
+        both = np.vstack([products, changes.guesses["nearest"][chunk].T])
+        first = both.max(axis=0)
+        both[both.argmax(axis=0), np.arange(len(chunk))] = -np.inf
+        nearest.append(np.stack([products.max(axis=0), both.max(axis=0), first]))
+    likeness, second, first = np.hstack(nearest)
     cause, guesses = examples[np.concatenate(best)], changes.guesses
     guesses["nearest"][ids] = np.column_stack([first, second])
 
