@@ -4,6 +4,8 @@ import os
 import pickle
 import shutil
 import stat
+import subprocess
+import sys
 from datetime import date
 from io import BytesIO
 from pathlib import Path
@@ -427,3 +429,15 @@ def test_a_cluster_scans_as_threads_do(scanned, album):
     ):
         remote.scan(album)
         assert remote.find() == scanned.find()
+
+
+def test_a_rescan_and_a_listing_load_no_library_for_pictures(scanned, gallery, album):
+    script = """if True:
+        import sys, polarface
+        recognizer = polarface.Recognizer(sys.argv[1], method="elastic")
+        assert recognizer.scan(sys.argv[2]).unchanged == 4 and recognizer.find()
+        print(*sys.modules)"""
+
+    loaded = subprocess.check_output([sys.executable, "-c", script, gallery, album], text=True)
+
+    assert not {"cv2", "lxml", "ncnn"} & set(loaded.split())

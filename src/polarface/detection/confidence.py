@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.detection import yunet
 from polarface.detection.aligner import align, robust_odds

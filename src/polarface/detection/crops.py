@@ -2,8 +2,8 @@
 
 from math import inf, sqrt
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Grey
 from polarface.detection import yunet

@@ -2,8 +2,8 @@
 
 from math import degrees, dist, exp
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface import networks
 from polarface.arrays import Grey

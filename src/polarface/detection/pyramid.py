@@ -2,8 +2,8 @@
 
 from math import ceil
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats, Grey
 from polarface.imaging.aligned import CHROMA_FRAME, FRAME, AlignedFace

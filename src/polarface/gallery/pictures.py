@@ -4,9 +4,9 @@ import hashlib
 from dataclasses import replace
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats
 from polarface.gallery.schema import DamageError

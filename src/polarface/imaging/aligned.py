@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats, Grey
 from polarface.imaging.pose import CROP, Pose, Window, sample

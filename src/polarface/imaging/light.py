@@ -2,9 +2,9 @@
 
 from functools import reduce
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats, Grey
 from polarface.sources.pixels import Pixels

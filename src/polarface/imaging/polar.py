@@ -6,15 +6,14 @@ the rays go counter-clockwise on screen, so turning a picture about the pole rol
 
 from typing import Literal
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import cv2
 
 from polarface.arrays import Floats, Grey, Point
 
 type Interpolation = Literal["linear", "cubic"]
 
-_KERNELS = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
 _KERNEL_REACH = 2  # samples that the cubic kernel reads on each side of a point
 
 
@@ -116,10 +115,11 @@ def as_images(image: ArrayLike) -> Floats:
 
 
 def _resample(images: Floats, x: ArrayLike, y: ArrayLike, interpolation: Interpolation) -> Floats:
-    if interpolation not in _KERNELS:
+    kernels = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
+    if interpolation not in kernels:
         raise ValueError(f"interpolation must be 'linear' or 'cubic', not {interpolation!r}.")
     x, y = np.asarray(x, np.float32), np.asarray(y, np.float32)
     sampled = np.empty(images.shape[:-2] + x.shape, np.float32)
     for index in np.ndindex(images.shape[:-2]):
-        cv2.remap(images[index], x, y, _KERNELS[interpolation], dst=sampled[index])
+        cv2.remap(images[index], x, y, kernels[interpolation], dst=sampled[index])
     return sampled

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from math import ceil, cos, radians, sin
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats, Grey, Point
 

@@ -9,9 +9,9 @@ The constants suit faces with 35 to 50 pixels between the eyes. They were chosen
 people 19 to 39 of Extended Yale B, none of whom is in the paper's tables.
 """
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import cv2
 
 from polarface.arrays import Floats, Grey, Point
 from polarface.imaging.polar import as_images, inscribed_radius, sample_polar

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-import ncnn
 import numpy as np
 from numpy._core._multiarray_umath import __cpu_features__
+lazy import ncnn
 
 from polarface.arrays import Floats
 from polarface.networks.layers import INPUT, Layer, read_layers, serialise, with_int8_dense

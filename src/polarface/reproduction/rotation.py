@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import product
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats, Point
 from polarface.imaging.equalise import equalise_histogram

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats, Point
 from polarface.imaging.equalise import equalise_histogram

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import cv2
 
 from polarface.arrays import Floats, Grey
 from polarface.detection.finder import DetectionSettings, find_faces

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats, Grey
 from polarface.errors import UsageError

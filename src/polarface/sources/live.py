@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from datetime import datetime
 
-import cv2
+lazy import cv2
 
 from polarface.sources.frames import Frame, PhotoPicture, Picture, Video, VideoError
 from polarface.sources.reading import Photo

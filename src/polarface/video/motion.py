@@ -3,8 +3,8 @@
 from math import inf
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats
 from polarface.sources.areas import Area

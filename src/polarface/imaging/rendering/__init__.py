@@ -1,7 +1,7 @@
 """Photos of made-up people, for the demo, the tests, the benchmarks and fitting."""
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats, Grey
 from polarface.imaging.pose import Pose, Window, sample

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats
 from polarface.imaging.pose import EYE_LINE, NOSE_BASE, Window

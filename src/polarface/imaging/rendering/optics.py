@@ -2,8 +2,8 @@
 
 from math import atan2, cos, degrees, hypot, radians, sin
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats
 from polarface.imaging.rendering.heads import CANVAS, blur

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface import networks
 from polarface.arrays import Floats, Grey

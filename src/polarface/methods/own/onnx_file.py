@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+lazy import cv2
 
 from polarface.arrays import Floats
 from polarface.errors import Message, ModelError, UsageError

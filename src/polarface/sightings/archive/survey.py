@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from polarface.errors import PhotoError, UsageError
@@ -36,13 +37,12 @@ class Survey:
 
     def __init__(self, paths: Sequence[str], sources: Mapping[int, Source]) -> None:
         self.folders = [os.path.realpath(path) for path in paths if is_folder(path)]
-        self.at_path = {
-            source.place: number for number, source in sources.items() if source.kind == Kind.PHOTO
-        }
+        photo = Kind.PHOTO.value
+        self.at_path = {x.place: number for number, x in sources.items() if x.kind == photo}
         self.unchanged: set[int] = set()
         self.unreadable: dict[str, str] = {}
         changed = {}
-        for path, sidecars in (photo for given in paths for photo in self._photos(given)):
+        for path, sidecars in chain.from_iterable(map(self._photos, paths)):
             try:
                 stamp = stamp_of(path)
             except PhotoError as error:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import isfinite
 from typing import Literal, NamedTuple
 
-from lxml import etree
+lazy from lxml import etree
 
 from polarface.enrolment.names import canonical, fault_in
 from polarface.sources.areas import Area

@@ -7,8 +7,8 @@ detail in 8 bits.
 import struct
 from typing import NamedTuple, Self
 
-import cv2
 import numpy as np
+lazy import cv2
 
 from polarface.arrays import Floats
 from polarface.detection.face import SURE, Face

@@ -114,11 +114,12 @@ class Sources:
         return number
 
     def of_kinds(self, *kinds: Kind) -> dict[int, Source]:
+        wanted = set(map(int, kinds))
         return {
             number: source
             for chunk in self._table.numbers()
             for number, source in enumerate(self._chunk(chunk), chunk * CHUNK)
-            if source and source.kind in kinds
+            if source and source.kind in wanted
         }
 
     def flush(self) -> None:
