@@ -52,7 +52,8 @@ class Reference(Index):
         if self.matcher.calibration.needs_reranking(best[0].candidate.score, threshold):
             framing = crowd.entries([best[0].row])[0].framing
             leaders = crowd.templates([match.row for match in best])
-            comparisons = self._compare(self.matcher.variants(face, probe, leaders, framing), rows)
+            variants = self.matcher.variants(face, probe, leaders, framing)
+            comparisons = self._compare(self.matcher.look_again(face, variants), rows)
         return everyone.rank(Comparisons.best_of(comparisons, self.matcher))
 
     def _rows(self, probe: object) -> Sequence[int]:

@@ -78,3 +78,19 @@ def test_a_vast_gallery_reranks_only_a_face_that_stands_out_or_is_in_hard_light(
     assert count(vast, range(5), false_accept=1e-99) == 5
     monkeypatch.setattr(fused.matcher, "is_well_lit", lambda probe: False)
     assert count(vast, strangers) == len(strangers)
+
+
+def test_in_a_vast_gallery_only_a_face_near_the_threshold_is_looked_at_again(fused, monkeypatch):
+    looked = []
+    monkeypatch.setattr(fused.matcher, "is_well_lit", lambda probe: False)
+    monkeypatch.setattr(fused.matcher, "variants", lambda face, probe, *_: [probe])
+    monkeypatch.setattr(fused.matcher, "look_again", lambda _, x: looked.append(x) or x)
+
+    def looks_again(person, sizes):
+        looked.clear()
+        verdict = fused.search(open_index(fused.gallery(PEOPLE), fused.matcher, sizes), person)
+        return bool(looked), verdict.threshold - verdict.score < fused.matcher.reach
+
+    vast, strangers = SearchSizes(rerank_all_up_to=PEOPLE - 1), range(9000, 9020)
+    assert all(looks_again(person, SearchSizes())[0] for person in strangers)
+    assert {looks_again(person, vast) for person in strangers} == {(True, True), (False, False)}

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -95,6 +96,8 @@ class StagedMatcher[Description](Matcher[Description]):
     """How many people `variants` is given. The first pass seldom ranks the right one lower."""
     chance_lead = 0.0
     """Of well-lit faces, most strangers lead by less, and hardly anyone enrolled."""
+    reach = inf
+    """What reranking seldom adds to the better of the first score and the first variant's."""
 
     @abstractmethod
     def code(self, description: Description) -> NDArray[np.uint8]:
@@ -112,6 +115,10 @@ class StagedMatcher[Description](Matcher[Description]):
         `leaders` are the enrolled faces that lead so far, and `like` is the framing of the first.
         """
         return [probe]
+
+    def look_again(self, face: Face, variants: list[Description]) -> list[Description]:
+        """Return the variants, improved by what is too slow to try on every unclear face."""
+        return variants
 
     def pose_fits(self, evidence: NDArray[Any]) -> Floats:
         """Return the evidence by which the best of a probe's `variants` is chosen for each face."""

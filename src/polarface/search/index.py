@@ -143,7 +143,7 @@ class StagedIndex(Index):
 
     def __init__(self, gallery: Gallery, matcher: StagedMatcher[Any], sizes: SearchSizes) -> None:
         super().__init__(gallery, matcher)
-        self._sizes = sizes
+        self._sizes, self._is_vast = sizes, len(gallery) > sizes.rerank_all_up_to
         self._everyone: Shortlists | None = None
         if len(gallery) <= sizes.exhaustive_up_to:
             self._everyone = WholeGallery(gallery, matcher)
@@ -158,13 +158,15 @@ class StagedIndex(Index):
             leaders = np.concatenate(
                 [match.template for match in finalists[: self.matcher.leaders]]
             )
-            probe, *others = self.matcher.variants(face, probe, leaders, framing)
-            shortlist = shortlists.wide()
-            comparisons = [
-                shortlist.compare_finalists(probe, sizes.rerank_finalists),
-                *(shortlist.compare_finalists(x, sizes.finalists) for x in others),
-            ]
-            finalists = list(shortlist.rank(Comparisons.best_of(comparisons, self.matcher)))
+            variants = self.matcher.variants(face, probe, leaders, framing)
+            if self._is_within_reach(variants[0], shortlist, finalists[0], threshold):
+                probe, *others = self.matcher.look_again(face, variants)
+                shortlist = shortlists.wide()
+                comparisons = [
+                    shortlist.compare_finalists(probe, sizes.rerank_finalists),
+                    *(shortlist.compare_finalists(x, sizes.finalists) for x in others),
+                ]
+                finalists = list(shortlist.rank(Comparisons.best_of(comparisons, self.matcher)))
         yield from finalists
         known = {match.row: shortlist.entry(match.row) for match in finalists}
         ceiling = finalists[-1].candidate.score
@@ -181,10 +183,19 @@ class StagedIndex(Index):
         """Return whether reranking may change the answer that the first scores give."""
         score, *rivals = (match.candidate.score for match in finalists[: RIVALS + 1])
         by_chance = rivals and score - fmean(rivals) < self.matcher.chance_lead
-        is_vast = len(self.gallery) > self._sizes.rerank_all_up_to
-        if is_vast and by_chance and score < threshold and self.matcher.is_well_lit(probe):
+        if self._is_vast and by_chance and score < threshold and self.matcher.is_well_lit(probe):
             return False
         return self.matcher.calibration.needs_reranking(score, threshold)
+
+    def _is_within_reach(
+        self, variant: object, shortlist: StagedShortlist, leader: Match, threshold: float
+    ) -> bool:
+        """Return whether the rest of reranking may name a face, going by its best variant."""
+        least = threshold - self.matcher.reach
+        if not self._is_vast or leader.candidate.score > least:
+            return True
+        comparisons = shortlist.compare_finalists(variant, self._sizes.finalists)
+        return next(shortlist.rank(comparisons)).candidate.score > least
 
     def _others(
         self, probe: object, finalists: dict[int, Entry], rows: Iterator[int]

@@ -37,7 +37,7 @@ class SearchSizes:
     finalists: int = 12
     rerank_finalists: int = 40
     rerank_all_up_to: int = 100_000
-    """In a larger gallery, a well-lit face that leads by under `chance_lead` is not reranked."""
+    """In a larger gallery, the matcher's `chance_lead` and `reach` cut reranking short."""
 
 
 class Shortlists(ABC):

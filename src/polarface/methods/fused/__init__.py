@@ -64,7 +64,7 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
     suits_yunet = knows_other_days = True
     cohort_below = 0  # `FusedFeatures.chance` stands for the cohort
     leaders = 1
-    chance_lead = 0.07
+    chance_lead, reach = 0.07, 0.125
 
     def __post_init__(self) -> None:
         self.calibration = FusedCalibration(self.weights, self.strangers)
@@ -153,12 +153,18 @@ class FusedMatcher(VectorMatcher[FusedFeatures]):
         self, face: Face, probe: FusedFeatures, leaders: Templates, like: Framing | None
     ) -> list[FusedFeatures]:
         poses = self.elastic.variants(face, probe.elastic, leaders["elastic"], like)
-        if probe.elastic.light.std() > _MILD_LIGHT:  # a second view, with lighter shadows
-            view = face.aligned.moved(poses[0].pose.then(_CLOSER).seen_from(FRAME.pose)).mirrored()
-            second = self.embedding.embed(replace(view, grey=np.sqrt(view.grey)))
-            both = probe.embedding + self.population.whitened(second)[0]
-            probe = probe._replace(embedding=both / np.linalg.norm(both))
         return [probe._replace(elastic=features) for features in poses]
+
+    def look_again(self, face: Face, variants: list[FusedFeatures]) -> list[FusedFeatures]:
+        """In side light, add the embedding of a second view, with lighter shadows."""
+        elastic, embedding = variants[0].elastic, variants[0].embedding
+        if elastic.light.std() <= _MILD_LIGHT:
+            return variants
+        view = face.aligned.moved(elastic.pose.then(_CLOSER).seen_from(FRAME.pose)).mirrored()
+        second = self.embedding.embed(replace(view, grey=np.sqrt(view.grey)))
+        both = embedding + self.population.whitened(second)[0]
+        both /= np.linalg.norm(both)
+        return [each._replace(embedding=both) for each in variants]
 
     @cached_property
     def _unwhitening(self) -> Floats:
