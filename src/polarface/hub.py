@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 lazy from concurrent.futures import Future
 
-lazy from huggingface_hub import constants, get_session, hf_hub_url, try_to_load_from_cache
+lazy from huggingface_hub import constants, get_session, hf_hub_url
 lazy from tqdm import tqdm
 
 from polarface.errors import ModelError
@@ -63,11 +63,15 @@ def cache_folder() -> Path:
 
 
 def cached_by_client(file: File) -> bytes | None:
-    """Return the file's content if another program has put it in the hub client's own cache."""
-    with suppress(OSError):
-        path = try_to_load_from_cache(file.repository, file.name)
-        if isinstance(path, str) and file.matches(content := Path(path).read_bytes()):
-            return content
+    """Return the file's content if another program has put it in the hub client's own cache.
+
+    The client's own look-up takes a third of a command's start to import.
+    """
+    repository = Path(constants.HF_HUB_CACHE, f"models--{file.repository.replace('/', '--')}")
+    for path in repository.glob(f"snapshots/*/{file.name}"):
+        with suppress(OSError):
+            if file.matches(content := path.read_bytes()):
+                return content
     return None
 
 

@@ -426,3 +426,12 @@ def test_each_command_warns_in_exactly_one_line(hub, command, monkeypatch):
     for setting in ("default", "ignore", "error"):
         with warnings.catch_warnings(action=setting):
             command("models").assert_stopped("polarface: ", "POLARFACE_MODELS", status=0)
+
+
+def test_starting_offline_without_the_models_loads_no_http_client(tmp_path):
+    code = "import sys; from polarface import models; print(models.load(), 'httpx2' in sys.modules)"
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "POLARFACE_MODELS": ""}
+
+    printed = subprocess.check_output([sys.executable, "-c", code], env=os.environ | offline)
+
+    assert printed.split() == [b"None", b"False"]
