@@ -78,11 +78,11 @@ def photo_rows(scratch: Path) -> Iterator[Row]:
     trial = Sets()["caltech"]
     probes, peer = trial.probes, Peer("SFace", trial.gallery)
     row = partial(command_row, gallery=enrol(trial, scratch / "caltech.gallery"), peer=peer)
-    yield row(f"{len(probes)} `caltech` photos to names", shots=probes)
+    yield row(f"{len(probes)} `caltech` photos to names", shots=probes, repeats=5)
     with one_core():
         yield row("The same on one core", shots=probes, repeats=1, ranks=False)
     large = enlarged(probes[:: len(probes) // LARGE_PHOTOS][:LARGE_PHOTOS])
-    yield row(f"{len(large)} of them at 12 MP", shots=large, repeats=1)
+    yield row(f"{len(large)} of them at 12 MP", shots=large)
     yield row("One photo, from a cold start", shots=probes[:1], repeats=9, ranks=False)
 
 
@@ -97,7 +97,7 @@ def built_in_photo_rows(scratch: Path) -> Iterator[Row]:
     probes, peer = trial.probes, Peer("dlib", trial.gallery)
     row = partial(command_row, gallery=enrol(trial, scratch / "built-in.gallery"), peer=peer)
     yield row(f"{len(probes)} `caltech` photos to names", shots=probes, repeats=1)
-    yield row("One photo, from a cold start", shots=probes[:1], repeats=5, ranks=False)
+    yield row("One photo, from a cold start", shots=probes[:1], repeats=9, ranks=False)
 
 
 def crop_rows(scratch: Path) -> Iterator[Row]:

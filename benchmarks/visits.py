@@ -183,11 +183,16 @@ def speed(method: str | None) -> Iterator[list[object]]:
         ],
         "OpenCV's loop, at five frames a second": lambda: opencv_names(video, enrolled),
     }
-    for label, run in runs.items():
-        wall, cpu = time.perf_counter(), time.process_time()
-        names = " ".join(run())
-        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-        yield [label, f"{wall:.1f}", f"{cpu:.1f}", names]
+    rounds = [list(map(_timed, runs.values())) for _ in range(5)]  # in turns, as commands are
+    for label, results in zip(runs, zip(*rounds, strict=True), strict=True):
+        wall, cpu, names = sorted(results)[len(results) // 2]
+        yield [label, f"{wall:.1f}", f"{cpu:.1f}", " ".join(names)]
+
+
+def _timed(run: Callable[[], list[str]]) -> tuple[float, float, list[str]]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    names = run()
+    return time.perf_counter() - wall, time.process_time() - cpu, names
 
 
 def main() -> None:
