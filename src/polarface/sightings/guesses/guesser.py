@@ -136,31 +136,42 @@ class Guesser:
         """Give a vector to those of these faces that have had none since a change of method."""
         with self.store.reading() as contents:
             lacking = np.intersect1d(ids, _undescribed(contents)).tolist()
-        if guesses := dict(self.map_stored(self._guess_again, lacking)):
+        if guesses := self._guesses(lacking):
             with self.store.editing() as changes:
                 self.record(changes, np.array([*guesses]), [*guesses.values()])
 
     def _rounds(self, left: int, spared: float, due: float) -> Iterator[None]:
-        """Yield once for each face that is settled."""
+        """Yield once for each face that is settled.
+
+        What can be presumed is stored only at the end, because that rewrites most rows.
+        """
         size = _FIRST_ROUND
         self.matcher.preload()
-        while left > spared or (left and time.monotonic() < due):
-            with self.store.reading() as contents:
-                ids = _undescribed(contents)[:size]
-                ids = ids if len(ids) else presumption.next_to_search(contents, size)
-            guesses = dict(self.map_stored(self._guess_again, ids.tolist()))
+        while True:
+            is_due = time.monotonic() > due
+            with self.store.reading() as stored:
+                contents = presumption.presumed(stored)
+            left, before = pending(contents), left
+            yield from [None] * (before - left)
+            if not left or (left <= spared and is_due):
+                break
+            ids = _undescribed(contents)[:size]
+            ids = ids if len(ids) else presumption.next_to_search(contents, size)
+            guesses = self._guesses(ids.tolist())
             if not self.is_current():
                 return  # the caller follows the change, and comes back
             with self.store.editing() as changes:
                 self.record(changes, np.array([*guesses], np.intp), [*guesses.values()])
-                presumption.presume(changes)
-                left, before = pending(changes), left
-            yield from [None] * (before - left)
             if time.monotonic() > due:
                 size = min(size + size // 4, _LARGEST_ROUND)
+        with self.store.editing() as changes:
+            presumption.presume(changes)
 
-    def _guess_again(self, face: Face, start: Floats) -> Guess:
-        return self.guess(face, self.matcher.describe_again(face.aligned, start))
+    def _guesses(self, ids: Sequence[int]) -> dict[int, Guess]:
+        def search(face: Face, start: Floats) -> Guess:
+            return self.guess(face, self.matcher.describe_again(face.aligned, start))
+
+        return dict(self.map_stored(search, ids))
 
     def _search(self, face: Face, description: object, index: Index) -> Guess:
         gallery = index.gallery

@@ -6,12 +6,14 @@ that ranks below `RUN` that the example left alone keeps its guess. Likeness onl
 each decision comes from the score.
 """
 
+from copy import copy
+
 import numpy as np
 
 from polarface.arrays import Numbers
 from polarface.sightings.names import Mask, people_of
-from polarface.sightings.store.contents import Changes, Contents
-from polarface.sightings.store.rows import Records
+from polarface.sightings.store.contents import Contents
+from polarface.sightings.store.rows import Records, writable
 from polarface.sightings.store.schema import Level, Stage
 
 RUN = 12
@@ -19,11 +21,19 @@ _AT_A_CHANGE = 60
 """Stale faces between two outcomes get this many times the searches of those within one."""
 
 
-def presume(changes: Changes) -> None:
-    guesses = changes.guesses
-    ids = _in_order(changes)
+def presumed(contents: Contents) -> Contents:
+    """Return the contents as `presume` would leave them."""
+    draft = copy(contents)
+    draft.guesses = writable(contents.guesses)
+    presume(draft)
+    return draft
+
+
+def presume(contents: Contents) -> None:
+    guesses = contents.guesses
+    ids = _in_order(contents)
     ranked = guesses[ids]
-    is_theirs, matches, affected = _outcomes(ranked, changes)
+    is_theirs, matches, affected = _outcomes(ranked, contents)
     searched = np.flatnonzero(ranked["stage"] == Stage.SEARCHED)
     stale = np.flatnonzero(ranked["stage"] == Stage.STALE)
     if len(searched) < RUN:
