@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,6 @@ from polarface.sightings.store.sketches import SIZE, Sketches
 
 type Records = NDArray[np.void]
 type SourceChunks = dict[int, list[Source | None]]
-
-_as_source = partial(tuple.__new__, Source)  # a third of the time of `Source._make`
 
 
 class Table:
@@ -130,7 +127,7 @@ class Sources:
     def _chunk(self, chunk: int) -> list[Source | None]:
         if chunk not in self.chunks:
             rows = json.loads(self._table[chunk] or b"[]") or [None] * CHUNK
-            self.chunks[chunk] = [fields and _as_source(fields) for fields in rows]
+            self.chunks[chunk] = [Source._make(fields) if fields else None for fields in rows]
         return self.chunks[chunk]
 
 
