@@ -1,6 +1,7 @@
 """What a sync would do, and whether that looks like a slip."""
 
 from collections import Counter, defaultdict
+from functools import cached_property
 from pathlib import Path
 
 from polarface.enrolment.names import canonical, quoted
@@ -47,13 +48,12 @@ class SyncPlan:
 
     def check(self) -> None:
         """Raise a UsageError if the sync looks like a slip."""
-        lost, new = self._lost_and_new() if self.leaving else (set(), Counter())
         for folder in self._folders:
             faces = [face for face in self.faces if _is_from(face, folder)]
             if risk := (
                 self._renaming_by_another_rule(faces)
                 or self._loss_of_people(faces)
-                or _loss_of_photos(faces, lost, new)
+                or self._loss_of_photos(faces)
             ):
                 raise UsageError(
                     Message(
@@ -135,8 +135,22 @@ class SyncPlan:
             "Check that the folder is complete"
         )
 
+    def _loss_of_photos(self, faces: list[StoredFace]) -> str | None:
+        """Count the photos that are lost, less the new ones of the same person."""
+        if 2 * sum(face.id in self.leaving for face in faces) <= len(faces):
+            return None  # whatever the new files hold, so none is decoded
+        lost, new = self._lost_and_new
+        leaving = Counter(face.name for face in faces if face.id in lost)
+        if 2 * (leaving - new).total() <= len(faces):
+            return None
+        return (
+            f"remove {leaving.total()} of the {len(faces)} photos enrolled from it. "
+            "Check that the folder is complete"
+        )
+
+    @cached_property
     def _lost_and_new(self) -> tuple[set[str], Counter[str]]:
-        """Return the ids of the faces that would be removed, and each person's new photos.
+        """The ids of the faces that would be removed, and each person's new photos.
 
         A broken file is no new photo. It keeps the face at its path, or else a person's last ones.
         """
@@ -151,17 +165,6 @@ class SyncPlan:
         staying = {self.moves.get(x.id, x.name) for x in self._enrolled if x.id not in orphans}
         spared = set(broken.values()) - staying - new.keys()
         return {id for id, name in orphans.items() if name not in spared}, new
-
-
-def _loss_of_photos(faces: list[StoredFace], lost: set[str], new: Counter[str]) -> str | None:
-    """Count the photos that are lost, less the new ones of the same person."""
-    leaving = Counter(face.name for face in faces if face.id in lost)
-    if 2 * (leaving - new).total() <= len(faces):
-        return None
-    return (
-        f"remove {leaving.total()} of the {len(faces)} photos enrolled from it. "
-        "Check that the folder is complete"
-    )
 
 
 def _is_from(face: StoredFace, folder: str) -> bool:
