@@ -33,7 +33,6 @@ Write confirmed names into XMP sidecars, as face regions and keywords.
 All that other programs wrote is kept, and names of ours that no longer hold are
 withdrawn. Exits with 1 if any sidecar could not be written."""
 
-_COLUMNS = ["id", "name", "confirmed", "time", "box", "path", "camera"]
 _face_progress = partial(progress, unit="face")
 
 
@@ -122,15 +121,13 @@ def find(arguments: argparse.Namespace) -> int:
     with options.open_recognizer(arguments) as recognizer:
         chosen = options.given(arguments, "unknown", "ignored", "camera", "since", "until")
         found = recognizer.listing(Query(arguments.names, **chosen), _face_progress)
-    if found is None:
-        write_rows([], ["group"] * arguments.unknown + _COLUMNS, arguments.format)
-        say(f"{arguments.gallery}: nothing has been scanned. Run `scan`.")
-        return 0
+        is_scanned = recognizer.sightings.exists()
     if arguments.format == "table" and not any(found["camera"]):
         del found["camera"]
     write_columns(found, arguments.format)
     if not len(found["id"]):
-        say(f"{arguments.gallery}: no sighting matches.")
+        cause = "no sighting matches." if is_scanned else "nothing has been scanned. Run `scan`."
+        say(f"{arguments.gallery}: {cause}")
     return 0
 
 

@@ -77,17 +77,16 @@ class Archive(GalleryManager):
             A year, month, day or moment, as in 2019-07. Both are included.
         """
         query = finding.Query(names, unknown, ignored, camera, since, until)
-        found = self.listing(query, progress)
-        return [] if found is None else finding.sightings_in(found)
+        return finding.sightings_in(self.listing(query, progress))
 
-    def listing(self, query: finding.Query, progress: Progress) -> finding.Listing | None:
-        """Return what `find` does, by column, or None if nothing has been scanned or seen."""
+    def listing(self, query: finding.Query, progress: Progress) -> finding.Listing:
+        """Return what `find` does, by column."""
         if query.names and (query.unknown or query.ignored):
             raise UsageError(Message("Leave out the names, or {unknown} and {ignored}."))
         query = query._replace(names=list(map(self._known, query.names)))
         if not self.sightings.exists():
             self.people()  # raises if the gallery is not there either
-            return None
+            return finding.empty_listing(query)
         guesser = self.guesser()
         upkeep.update_guesses(guesser, progress=progress)
         if query.unknown:

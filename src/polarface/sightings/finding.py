@@ -96,6 +96,11 @@ def listing_of_groups(contents: Contents, names: Names, groups: Sequence[Numbers
     return {"group": numbers, **listing(contents, names, ids)}
 
 
+def empty_listing(query: Query) -> Listing:
+    *columns, group = (each.name for each in fields(Sighting))
+    return dict.fromkeys([group, *columns] if query.unknown else columns, np.zeros(0))
+
+
 def sightings_in(found: Listing) -> list[Sighting]:
     columns = [found[each.name] for each in fields(Sighting) if each.name in found]
     values = (x.tolist() if x.ndim == 1 else zip(*x.T.tolist(), strict=True) for x in columns)
