@@ -37,6 +37,17 @@ def test_recognise_follows_edits_from_anywhere_and_hides_its_answer_meanwhile(ta
     expect(tab.button("Undo")).to_be_hidden()
 
 
+def test_a_photo_stays_in_place_when_the_gallery_gains_its_first_person(tab, server, png):
+    expect(tab.page.get_by_text("Nobody is in this gallery yet")).to_be_visible()
+    tab.choose(png(1, seed=1))
+    expect(tab.names).to_have_text(["Unknown"])
+    picture = tab.main.locator(".picture")
+    place = picture.bounding_box()
+    server.add("Ann", png(1))
+    expect(tab.names).to_have_text(["Ann"])
+    assert picture.bounding_box() == place
+
+
 def test_an_upload_can_be_stopped_keeps_its_refusals_and_ends_with_its_dialog(tab, server, png):
     server.add("Ann", png(1))
     tab.open_person("Ann")

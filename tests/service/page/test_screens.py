@@ -38,6 +38,7 @@ def test_in_a_group_no_label_covers_a_face_and_a_tap_opens_its_own(
     crowd.save(tmp_path / "crowd.png")
     for name, person in (LONG_NAME, 2), ("Ann", 3), ("Bartholomew", 9):
         server.add(name, png(person))
+    tab.page.reload()  # or the page would learn of them, and redraw, while it is measured
     tab.choose((tmp_path / "crowd.png").read_bytes())
     expect(tab.names.get_by_text(LONG_NAME)).to_be_visible()
 

@@ -8,13 +8,14 @@ import { welcome } from "./welcome.js";
 export function recogniseScreen() {
   const [controls, body] = [h("div.actions"), h("div.stack")];
   const summary = "See who is in a photo, or in front of the camera. The photo is not kept.";
-  const element = h("section.stack", {}, heading("Recognise", summary, controls), welcome(), body);
+  const element = h("section.stack", {}, heading("Recognise", summary, controls), body);
+  const greeting = welcome(); // never above a photo, which would move when it goes
   const startCamera = () => button("", [icon("camera"), "Use the camera"], showCamera);
 
   function reset() {
     fill(controls);
     const hint = "JPEG, PNG and most other formats. Dark or tilted faces are fine.";
-    fill(body, dropZone("photo", hint, chooser("primary", showPhotos), startCamera()));
+    fill(body, greeting, dropZone("photo", hint, chooser("primary", showPhotos), startCamera()));
   }
 
   function showPhotos(photos) {
