@@ -20,6 +20,7 @@ import numpy as np
 from fastapi.testclient import TestClient
 from harness import print_table
 from sets import DATA
+from timing import timed
 
 from polarface import Recognizer
 from polarface.service.app import create_app
@@ -84,9 +85,8 @@ def process(*arguments: object) -> list[str]:
 
 
 def call(work: Callable[[], object]) -> list[str]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return [f"{time.perf_counter() - wall:.2f}", f"{time.process_time() - cpu:.2f}", ""]
+    wall, cpu, _ = timed(work)
+    return [f"{wall:.2f}", f"{cpu:.2f}", ""]
 
 
 def best(measure: Callable[..., list[str]], *arguments: object) -> list[str]:

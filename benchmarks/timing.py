@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -47,8 +48,13 @@ def command_cost(*command: object, given: str = "", repeats: int = 3) -> Cost:
 
 
 def command_costs(commands: Sequence[Sequence[object]], given: str, repeats: int) -> list[Cost]:
-    """Return each command's median run. They take turns, so a busy moment slows them alike."""
-    rounds = [[_run(command, given) for command in commands] for _ in range(repeats)]
+    """Return each command's median run."""
+    return median_runs([partial(_run, command, given) for command in commands], repeats)
+
+
+def median_runs[Run: tuple](measures: Sequence[Callable[[], Run]], repeats: int) -> list[Run]:
+    """Return each one's median run. They take turns, so a busy moment slows them alike."""
+    rounds = [[measure() for measure in measures] for _ in range(repeats)]
     return [sorted(runs)[repeats // 2] for runs in zip(*rounds, strict=True)]
 
 
@@ -66,6 +72,13 @@ def seconds_of(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
+
+
+def timed[Result](work: Callable[[], Result]) -> tuple[float, float, Result]:
+    """Return a call's wall time, CPU time and result."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    result = work()
+    return time.perf_counter() - wall, time.process_time() - cpu, result
 
 
 def call_cost(work: Callable[[], object], repeats: int = 9) -> Cost:

@@ -6,10 +6,10 @@ python benchmarks/visits.py [strangers] [dark] [speed] [--method M]
 import argparse
 import os
 import random
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count, pairwise, permutations, takewhile
 from pathlib import Path
 
@@ -19,6 +19,7 @@ import numpy as np
 from harness import print_table
 from peers import SFace
 from sets import DATA, WORK, Sets
+from timing import median_runs, timed
 
 from polarface import Recognizer, detect
 from polarface.methods.registry import get_matcher
@@ -183,16 +184,9 @@ def speed(method: str | None) -> Iterator[list[object]]:
         ],
         "OpenCV's loop, at five frames a second": lambda: opencv_names(video, enrolled),
     }
-    rounds = [list(map(_timed, runs.values())) for _ in range(5)]  # in turns, as commands are
-    for label, results in zip(runs, zip(*rounds, strict=True), strict=True):
-        wall, cpu, names = sorted(results)[len(results) // 2]
+    medians = median_runs([partial(timed, run) for run in runs.values()], repeats=5)
+    for label, (wall, cpu, names) in zip(runs, medians, strict=True):
         yield [label, f"{wall:.1f}", f"{cpu:.1f}", " ".join(names)]
-
-
-def _timed(run: Callable[[], list[str]]) -> tuple[float, float, list[str]]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    names = run()
-    return time.perf_counter() - wall, time.process_time() - cpu, names
 
 
 def main() -> None:
